@@ -3,9 +3,9 @@ import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
 const NEST = ['@nestjs/*', 'rxjs'];
-const ROOTS = ['**/index.js', '**/standalone.js', 'nestjs-snowflake-id'];
+const ROOTS = ['**/index.js', '**/core.js', 'nestjs-snowflake-id'];
 
-/** Imports point one way: core ← worker ← nest ← integrations, with the CLI on core and worker. */
+/** Imports point one way: each folder uses only those that are listed before it. */
 const layer = (folder, ...banned) => ({
   files: [`lib/${folder}/**`],
   rules: { 'no-restricted-imports': ['error', { patterns: [...ROOTS, ...banned] }] },
@@ -29,8 +29,9 @@ export default defineConfig(
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
     },
   },
-  layer('core', ...NEST, '../*'),
-  layer('worker', ...NEST, '**/nest/*', '**/integrations/*', '**/cli/*'),
+  layer('format', ...NEST, 'node:*', '../*'),
+  layer('generator', ...NEST, '../*/*', '!../format/*'),
+  layer('{options,worker-id}', ...NEST, '**/nest/*', '**/integrations/*', '**/cli/*'),
   layer('cli', ...NEST, '**/nest/*', '**/integrations/*'),
   layer('nest', '**/integrations/*', '**/cli/*'),
   layer('integrations', './*', '**/cli/*'),

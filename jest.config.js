@@ -13,12 +13,12 @@ const base = {
   testTimeout: 60_000,
 };
 
-// The packages under test/stack have heavy dependencies of their own: see `npm run test:stack`.
+// The packages under test/e2e/stack have heavy dependencies of their own: see `npm run test:stack`.
 export default process.env.STACK
   ? {
       ...base,
-      roots: ['test/stack'],
+      roots: ['test/e2e/stack'],
       // Nest and the library load the transports from the top folder, which does not have them.
-      modulePaths: ['<rootDir>/test/stack/transports/node_modules'],
+      modulePaths: ['<rootDir>/test/e2e/stack/transports/node_modules'],
     }
-  : { ...base, roots: ['test'], modulePathIgnorePatterns: ['<rootDir>/test/(stack|package)/'] };
+  : { ...base, roots: ['test'], modulePathIgnorePatterns: ['<rootDir>/test/e2e/(stack|package)/'] };

@@ -17,7 +17,7 @@ export async function service(options = {}, build = 'esm') {
 
 /** The real lease protocol over a store in memory, so that the benchmark needs no server. */
 export async function memoryLease(options = {}) {
-  const { createLease } = await import('../dist/esm/worker/lease/lease.js');
+  const { createLease } = await import('../dist/esm/worker-id/lease/lease.js');
   const records = new Map();
   return createLease('memory', options, true, () => ({
     read: async () => ({ nowMs: Date.now(), incarnation: '', records: new Map(records) }),

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, it } from '@jest/globals';
-import { PRESETS } from '../lib/core/presets.js';
-import { createCodec } from '../lib/standalone.js';
+import { PRESETS } from '../lib/format/presets.js';
+import { createCodec } from '../lib/core.js';
 import { PAGES, read, SAMPLES, typeErrors } from './support/docs.js';
 
 it('has code samples that compile', () => {
@@ -32,7 +32,7 @@ it('explains each error code, and no other', () => {
   const codesIn = (path, pattern) =>
     [...read(path).matchAll(pattern)].map(([, code]) => code).sort();
   expect(codesIn('docs/errors.md', /^\| `([A-Z_]+)`/gm)).toEqual(
-    codesIn('lib/core/error.ts', /^ {2}\| '([A-Z_]+)'/gm),
+    codesIn('lib/format/error.ts', /^ {2}\| '([A-Z_]+)'/gm),
   );
 });
 

@@ -1,9 +1,9 @@
 import { parseArgs } from 'node:util';
-import { invalidArgument, invalidOption, SnowflakeError } from '../core/error.js';
-import { iso, readInstant } from '../core/instant.js';
-import { readInteger, refuse, setting } from '../core/setting.js';
-import { createCodec, createGenerator } from '../worker/create.js';
-import type { SnowflakeCodecOptions } from '../worker/options.js';
+import { invalidArgument, invalidOption, SnowflakeError } from '../format/error.js';
+import { iso, readInstant } from '../format/instant.js';
+import { readInteger, refuse, setting } from '../options/setting.js';
+import { createCodec, createGenerator } from '../worker-id/create.js';
+import type { SnowflakeCodecOptions } from '../options/types.js';
 import { describeLayout } from './diagram.js';
 import { HELP } from './help.js';
 import { inspect, type Output } from './inspect.js';

@@ -1,5 +1,5 @@
-import { iso } from '../core/instant.js';
-import type { Layout, SnowflakeParts } from '../core/layout.js';
+import { iso } from '../format/instant.js';
+import type { Layout, SnowflakeParts } from '../format/layout.js';
 
 interface Field {
   readonly name: string;

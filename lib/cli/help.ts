@@ -1,4 +1,4 @@
-import { PRESETS } from '../core/presets.js';
+import { PRESETS } from '../format/presets.js';
 
 export const HELP = `Usage: snowflake-id <command> [options]
 

@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import { SnowflakeError } from '../core/error.js';
+import { SnowflakeError } from '../format/error.js';
 
 const MAX_LINE_LENGTH = 1000;
 

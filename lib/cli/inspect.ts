@@ -1,6 +1,6 @@
-import type { SnowflakeCodec } from '../core/codec.js';
-import { show } from '../core/error.js';
-import { idFault } from '../core/id.js';
+import type { SnowflakeCodec } from '../format/codec.js';
+import { show } from '../format/error.js';
+import { idFault } from '../format/id.js';
 import { describeId } from './diagram.js';
 import { cellOf, isHeader, linesOf } from './id-list.js';
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { SnowflakeError } from '../core/error.js';
+import { SnowflakeError } from '../format/error.js';
 import { run } from './commands.js';
 
 /** Resolves once the text has left this process, so a slow reader slows the command down. */

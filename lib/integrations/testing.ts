@@ -1,16 +1,16 @@
 // The `/testing` entry point.
 import { type DynamicModule, Module } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
-import { integerArgument, invalidArgument, invalidOption } from '../core/error.js';
-import { MAX_DATE_MS, readInstant } from '../core/instant.js';
-import { Sequence } from '../core/sequence.js';
-import { readInteger, refuse } from '../core/setting.js';
+import { integerArgument, invalidArgument, invalidOption } from '../format/error.js';
+import { MAX_DATE_MS, readInstant } from '../format/instant.js';
+import { Sequence } from '../generator/sequence.js';
+import { readInteger, refuse } from '../options/setting.js';
 import { findProvider } from '../nest/find-provider.js';
 import { SnowflakeModule, STAND_IN, type StandIn } from '../nest/module.js';
 import { SnowflakeService } from '../nest/service.js';
 import { generatorSymbol } from '../nest/tokens.js';
-import type { SnowflakeOptions } from '../worker/options.js';
-import { type Environment, readCodecSettings, readSettings } from '../worker/settings.js';
+import type { SnowflakeOptions } from '../options/types.js';
+import { type Environment, readCodecSettings, readSettings } from '../options/settings.js';
 
 /** The options of {@link SnowflakeTestingModule.forRoot}. They beat the default generator's own. */
 export interface SnowflakeTestingOptions extends Omit<

@@ -8,9 +8,9 @@ import type {
   QueryRunner,
   ValueTransformer,
 } from 'typeorm';
-import { show, SnowflakeError } from '../core/error.js';
-import { readId } from '../core/id.js';
-import { runningGenerator } from '../nest/running.js';
+import { show, SnowflakeError } from '../format/error.js';
+import { readId } from '../format/id.js';
+import { runningGenerator } from '../nest/current-generator.js';
 
 /** TypeORM's column options. `type` is `'bigint'` by default. */
 export type SnowflakeColumnOptions = Omit<ColumnOptions, 'transformer' | 'generated' | 'primary'>;

@@ -1,6 +1,6 @@
 import type { ModulesContainer } from '@nestjs/core';
-import { setting } from '../core/setting.js';
-import { type Environment, processEnvironment } from '../worker/settings.js';
+import { setting } from '../options/setting.js';
+import { type Environment, processEnvironment } from '../options/settings.js';
 import { findProvider } from './find-provider.js';
 
 interface Config {

@@ -1,6 +1,6 @@
 import type { ModuleRef } from '@nestjs/core';
-import { SnowflakeError } from '../core/error.js';
-import { runningGenerator } from './running.js';
+import { SnowflakeError } from '../format/error.js';
+import { runningGenerator } from './current-generator.js';
 import type { SnowflakeService } from './service.js';
 import { generatorSymbol } from './tokens.js';
 

@@ -7,16 +7,16 @@ import type {
   Type,
 } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
-import { invalidOption } from '../core/error.js';
-import { OptionBag } from '../core/setting.js';
-import { boot } from '../worker/boot.js';
-import type { SnowflakeOptions } from '../worker/options.js';
+import { invalidOption } from '../format/error.js';
+import { OptionBag } from '../options/setting.js';
+import { boot } from '../worker-id/boot.js';
+import type { SnowflakeOptions } from '../options/types.js';
 import { appEnvironment } from './environment.js';
 import { findProvider } from './find-provider.js';
 import { SnowflakeHealthIndicator } from './health.js';
-import { Listing, listingProviders } from './running.js';
+import { Listing, listingProviders } from './current-generator.js';
 import { SnowflakeService } from './service.js';
-import { lateBodyWatcher, SnowflakeInterceptor } from './stamping/interceptor.js';
+import { stampingExports, stampingProviders } from './stamping/providers.js';
 import { generatorSymbol, getSnowflakeToken } from './tokens.js';
 
 interface Registration {
@@ -142,13 +142,7 @@ function register({ name, isGlobal }: Registration, providers: Provider[]): Dyna
   return {
     module: SnowflakeModule,
     global: new OptionBag({ isGlobal }, ['isGlobal']).boolean('isGlobal', true),
-    providers: [
-      ...providers,
-      ...listingProviders(name, token),
-      ...generator,
-      SnowflakeInterceptor,
-      lateBodyWatcher,
-    ],
-    exports: [...generator, SnowflakeInterceptor],
+    providers: [...providers, ...listingProviders(name, token), ...generator, ...stampingProviders],
+    exports: [...generator, ...stampingExports],
   };
 }

@@ -1,5 +1,5 @@
 import type { OnApplicationShutdown } from '@nestjs/common';
-import { SnowflakeGenerator } from '../core/generator.js';
+import { SnowflakeGenerator } from '../generator/generator.js';
 
 /**
  * Issues and reads Snowflake IDs. It is ready as soon as it is injected.

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 
 const PAGES = ['docs/databases.md', 'docs/operations.md', 'docs/testing.md'];
-const FOLDERS = ['test/integrations/recipes', 'test/stack/integrations/recipes'];
+const FOLDERS = ['test/integrations/recipes', 'test/e2e/stack/integrations/recipes'];
 const read = (path) => readFileSync(path, 'utf8');
 
 test('the code on these pages is the very code that the tests run', () => {

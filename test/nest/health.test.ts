@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { Redis } from 'ioredis';
 import { SnowflakeHealthIndicator, SnowflakeModule, SnowflakeService } from '../../lib/index.js';
-import { redisLease } from '../../lib/worker/stores/redis.js';
+import { redisLease } from '../../lib/worker-id/lease/stores/redis.js';
 import { compile, fault, service, serviceAt, T } from '../support/boot.js';
 import { describeWith } from '../support/installed.js';
 import { startRedis } from '../support/servers.js';

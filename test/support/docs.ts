@@ -14,7 +14,7 @@ const manifest = JSON.parse(read('package.json'));
 const isAtTop = (name) => [manifest.name, ...Object.keys(manifest.devDependencies)].includes(name);
 const packagesOf = (code) => [...code.matchAll(/ from '((?:@[\w-]+\/)?[\w-]+)[/']/g)];
 
-/** Every TypeScript block of the docs. `isHeavy` says that it imports from test/stack. */
+/** Every TypeScript block of the docs. `isHeavy` says that it imports from test/e2e/stack. */
 export const SAMPLES = PAGES.flatMap((page) =>
   [...read(page).matchAll(/^```ts\n(.*?)^```$/gms)].map(([, code], at) => ({
     path: resolve(`${page}.${at + 1}.ts`),

@@ -1,5 +1,5 @@
 import type { Type } from '@nestjs/common';
-import { OptionBag, refuse } from '../../core/setting.js';
+import { OptionBag, refuse } from '../../options/setting.js';
 import { declaredType, fieldDecorator, lineage, ownRules } from '../validation/dto.js';
 import { transformInput, validator } from '../validation/dto.js';
 import { IS_SNOWFLAKE_ID } from '../validation/is-snowflake-id.js';

@@ -1,5 +1,5 @@
 import { Logger, type Type } from '@nestjs/common';
-import { invalidOption } from '../../core/error.js';
+import { invalidOption } from '../../format/error.js';
 import { declaredType, keysOf, lineage, ownRules, transformer } from '../validation/dto.js';
 import { documentedKeys, documentedType } from '../validation/openapi.js';
 import { type Marker, markersOf } from './marker.js';

@@ -1,6 +1,6 @@
 import type { ExecutionContext } from '@nestjs/common';
 import { catchError, concatMap, map, type Observable } from 'rxjs';
-import { isId, type SnowflakeIdInput } from '../../core/id.js';
+import { isId, type SnowflakeIdInput } from '../../format/id.js';
 import type { Generators } from '../generators.js';
 import { hasToJson, jsonOf, withoutBigInts } from './bigints.js';
 import { classOf } from './tags.js';

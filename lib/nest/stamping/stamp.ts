@@ -1,4 +1,4 @@
-import { tooWideForNumber } from '../../core/generator.js';
+import { tooWideForNumber } from '../../generator/generator.js';
 import type { Generator, Generators } from '../generators.js';
 import { setClass, setStamped } from './tags.js';
 import type { Field } from './plan.js';

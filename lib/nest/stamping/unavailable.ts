@@ -1,5 +1,5 @@
 import { type ExecutionContext, ServiceUnavailableException } from '@nestjs/common';
-import { SnowflakeError } from '../../core/error.js';
+import { SnowflakeError } from '../../format/error.js';
 
 class IdsUnavailable extends ServiceUnavailableException {}
 

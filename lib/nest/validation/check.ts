@@ -1,4 +1,4 @@
-import { idFault, isId } from '../../core/id.js';
+import { idFault, isId } from '../../format/id.js';
 
 /** What is checked where no generator is at hand: all that is issued fits a signed BIGINT. */
 export const BIGINT_BITS = 63;

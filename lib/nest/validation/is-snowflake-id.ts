@@ -1,6 +1,6 @@
-import { SnowflakeError } from '../../core/error.js';
-import { isId } from '../../core/id.js';
-import { OptionBag } from '../../core/setting.js';
+import { SnowflakeError } from '../../format/error.js';
+import { isId } from '../../format/id.js';
+import { OptionBag } from '../../options/setting.js';
 import { BIGINT_BITS, inputFault, readInput } from './check.js';
 import { declaredType, fieldDecorator, keysOf, transformInput, validator } from './dto.js';
 import { documentField, ID_SCHEMA } from './openapi.js';

@@ -1,4 +1,4 @@
-import { type OptionBag, refuse } from '../../core/setting.js';
+import { type OptionBag, refuse } from '../../options/setting.js';
 
 /** The `generator` option. A name is a token, so it is taken as it was registered, untrimmed. */
 export function readGeneratorName({ generator }: { generator?: unknown }): string | undefined {

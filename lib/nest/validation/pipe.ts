@@ -1,8 +1,8 @@
 import { BadRequestException, Inject, Injectable, mixin, Optional } from '@nestjs/common';
 import type { ArgumentMetadata, PipeTransform, Type } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
-import { invalidOption, SnowflakeError } from '../../core/error.js';
-import { OptionBag } from '../../core/setting.js';
+import { invalidOption, SnowflakeError } from '../../format/error.js';
+import { OptionBag } from '../../options/setting.js';
 import { type Generator, Generators } from '../generators.js';
 import { SnowflakeService } from '../service.js';
 import { BIGINT_BITS, ID_TYPES, inputFault, readInput } from './check.js';

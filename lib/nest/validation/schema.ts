@@ -1,4 +1,4 @@
-import { OptionBag } from '../../core/setting.js';
+import { OptionBag } from '../../options/setting.js';
 import { BIGINT_BITS, ID_TYPES, inputFault, readInput } from './check.js';
 import { ID_SCHEMA } from './openapi.js';
 

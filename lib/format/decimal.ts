@@ -1,0 +1,98 @@
+import { WORD, type Uint64 } from './uint64.js';
+
+const ZERO = 48;
+
+/** The four ASCII digits of each number below 10,000, packed so that one store writes them all. */
+const QUADS = ((): Uint32Array => {
+  const pairs = Array.from({ length: 100 }, (_, n) => String(n).padStart(2, '0'));
+  // Built by joins, since a loop of 10,000 would slow every boot.
+  const text = pairs.map((first) => first + pairs.join(first)).join('');
+  return new Uint32Array(new TextEncoder().encode(text).buffer);
+})();
+
+/** The 20 digits of the last value written, seen four at a time and one at a time. */
+const quads = new Uint32Array(5);
+const d = new Uint8Array(quads.buffer);
+
+/** The value whose last eight digits are zero and whose first twelve are in `quads`. */
+const head: Uint64 = { high: NaN, low: NaN };
+
+/** Writes the first twelve digits. Neighbouring IDs share them, so this seldom runs. */
+function writeHead({ high, low }: Uint64): void {
+  // The quotient of doubles can be one off. The remainder, taken modulo 2^32, is exact and shows it.
+  let top = Math.floor((high * WORD + low) / 1e8);
+  let rest = (low - Math.imul(top, 1e8)) | 0;
+  const slip = rest < 0 ? -1 : rest >= 1e8 ? 1 : 0;
+  top += slip;
+  rest -= slip * 1e8;
+
+  const first = (top / 1e8) | 0;
+  const middle = (top - first * 1e8) | 0;
+  quads[0] = QUADS[first];
+  quads[1] = QUADS[(middle / 10_000) | 0];
+  quads[2] = QUADS[middle % 10_000];
+  head.high = high;
+  head.low = low - rest;
+}
+
+/** Writes the first twelve digits if they have changed, and gives the value of the last eight. */
+function tailOf(words: Uint64): number {
+  const offset = words.low - head.low;
+  if (words.high !== head.high || offset < 0 || offset >= 1e8) writeHead(words);
+  return (words.low - head.low) | 0;
+}
+
+function writeTail(tail: number, into: Uint32Array, at: number): void {
+  const upper = (tail / 10_000) | 0;
+  into[at + 3] = QUADS[upper];
+  into[at + 4] = QUADS[tail - upper * 10_000];
+}
+
+export function toDecimal(words: Uint64): string {
+  writeTail(tailOf(words), quads, 0);
+  // One call makes a flat string. Joining parts makes a rope, which its first reader pays to flatten.
+  // prettier-ignore
+  const text = String.fromCharCode(
+    d[1], d[2], d[3], d[4], d[5], d[6], d[7], d[8], d[9], d[10],
+    d[11], d[12], d[13], d[14], d[15], d[16], d[17], d[18], d[19],
+  );
+  if (d[0] !== ZERO) return `1${text}`;
+  let zeros = 0;
+  while (zeros < 18 && d[zeros + 1] === ZERO) zeros++;
+  return zeros === 0 ? text : text.slice(zeros);
+}
+
+/** Room for 64 values. A slice of a string keeps all of it alive, so a page is small. */
+const page = new Uint32Array(64 * 5);
+const pageBytes = Buffer.from(page.buffer);
+
+/** The values after `last`, `step` apart, at 20 digits each, as far as they share its first twelve. */
+export function pageAfter(last: Uint64, step: number): string {
+  let tail = tailOf(last);
+  let at = 0;
+  for (; (tail += step) < 1e8 && at < page.length; at += 5) {
+    page[at] = quads[0];
+    page[at + 1] = quads[1];
+    page[at + 2] = quads[2];
+    writeTail(tail | 0, page, at);
+  }
+  return pageBytes.toString('latin1', 0, at * 4);
+}
+
+/** Reads plain digits with no leading zero. `high` is over 32 bits if the value is over 64. */
+export function setDecimal(words: Uint64, text: string): boolean {
+  const { length } = text;
+  if (length === 0 || length > 20) return false;
+  let rounded = 0;
+  let low = 0;
+  for (let at = 0; at < length; at++) {
+    const digit = text.charCodeAt(at) - ZERO;
+    if (digit >>> 0 > 9) return false;
+    rounded = rounded * 10 + digit;
+    low = (Math.imul(low, 10) + digit) | 0;
+  }
+  // The low word is exact modulo 2^32. The rounded total is then close enough to give the high one.
+  words.low = low >>> 0;
+  words.high = Math.floor((rounded - words.low) / WORD + 0.5);
+  return length === 1 || text.charCodeAt(0) !== ZERO;
+}

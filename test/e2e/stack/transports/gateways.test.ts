@@ -1,0 +1,70 @@
+import { once } from 'node:events';
+import { describe, expect, test } from '@jest/globals';
+import { UsePipes } from '@nestjs/common';
+import { IoAdapter } from '@nestjs/platform-socket.io';
+import { WsAdapter } from '@nestjs/platform-ws';
+import { ConnectedSocket, MessageBody } from '@nestjs/websockets';
+import { SubscribeMessage, WebSocketGateway } from '@nestjs/websockets';
+import { io } from 'socket.io-client';
+import { WebSocket } from 'ws';
+import { Order, SENT, STAMPED } from '../../../support/dtos.js';
+import { strictPipe } from '../../../support/http.js';
+import { closedAfter, compile, UNAVAILABLE, WAYS, withBigInt } from './app.js';
+
+/** Each gives a function that sends a message and resolves to the next one that comes back. */
+const CLIENTS = {
+  async 'socket.io'(url) {
+    const socket = closedAfter(io(url, { transports: ['websocket'], forceNew: true }));
+    return (event, data) =>
+      new Promise((resolve) => {
+        socket.onAny((event, data) => resolve({ event, data })).emit(event, data);
+      });
+  },
+
+  async ws(url) {
+    const socket = closedAfter(new WebSocket(url));
+    await once(socket, 'open');
+    return async (event, data) => {
+      socket.send(JSON.stringify({ event, data }));
+      return JSON.parse((await once(socket, 'message'))[0]);
+    };
+  },
+};
+
+describe.each([
+  ['socket.io', IoAdapter],
+  ['ws', WsAdapter],
+])('over %s', (library, Adapter) => {
+  describe.each(WAYS)('%s', (_, Stamp) => {
+    @WebSocketGateway()
+    class Orders {
+      @SubscribeMessage('create')
+      @UsePipes(strictPipe())
+      @Stamp()
+      create(@ConnectedSocket() _socket, @MessageBody() order: Order) {
+        return { event: 'created', data: withBigInt(order) };
+      }
+
+      @Stamp()
+      @SubscribeMessage('undecorated')
+      undecorated(socket: object, order: Order) {
+        return { event: 'created', data: socket.send && order };
+      }
+    }
+
+    test('stamps messages, sends bigints, and reports a 503', async () => {
+      const { module, breakClock } = await compile({ providers: [Orders] });
+      const app = closedAfter(module.createNestApplication({ logger: false }));
+      await app.useWebSocketAdapter(new Adapter(app.getHttpServer())).listen(0, '127.0.0.1');
+      const send = await CLIENTS[library](await app.getUrl());
+      for (const event of ['create', 'undecorated']) {
+        expect(await send(event, SENT)).toEqual({ event: 'created', data: STAMPED });
+      }
+      breakClock();
+      expect(await send('create', SENT)).toMatchObject({
+        event: 'exception',
+        data: { statusCode: 503, message: UNAVAILABLE },
+      });
+    });
+  });
+});
