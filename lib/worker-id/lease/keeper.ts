@@ -7,14 +7,8 @@ import type { Log } from '../../options/types.js';
 import { type Grant, Ledger } from './protocol.js';
 import { Link } from './timed-store.js';
 import type { LeaseStore } from './store.js';
+import type { LeaseTerms } from './terms.js';
 import type { Timer } from './timer.js';
-
-export interface LeaseTerms {
-  readonly storeName: string;
-  readonly ttlMs: number;
-  readonly graceMs: number;
-  readonly durable: boolean;
-}
 
 const MAX_SKEW_MS = 10_000;
 const BOOT_FAILURES = 4;
@@ -29,7 +23,7 @@ const NEWS: Record<LeaseState, string> = {
 };
 
 /** Keeps a lease alive, and turns its grants into the windows that its sequence runs in. */
-export class Holder implements Claim {
+export class LeaseKeeper implements Claim {
   readonly sequence: Sequence;
   private readonly link: Link;
   private readonly ledger: Ledger;
@@ -42,7 +36,7 @@ export class Holder implements Claim {
   private told = { state: 'held' as LeaseState, workerId: -1, floorMs: 0 };
 
   constructor(
-    store: LeaseStore,
+    private readonly store: LeaseStore,
     private readonly terms: LeaseTerms,
     private readonly settings: GeneratorSettings,
     private readonly log: Log,
@@ -134,7 +128,7 @@ export class Holder implements Claim {
       if (grant) this.adopt(grant);
       this.trouble = grant ? undefined : 'its slot was handed on, and no other is free';
     } catch (error) {
-      this.trouble = `${this.terms.storeName}: ${reasonOf(error)}`;
+      this.trouble = `${this.store.name}: ${reasonOf(error)}`;
     }
     if (this.released) return;
     this.leaseState();
@@ -186,7 +180,7 @@ export class Holder implements Claim {
     if (floorMs === this.told.floorMs || floorMs <= this.settings.clock()) return;
     this.told.floorMs = floorMs;
     this.log.warn(
-      `${this.terms.storeName} is new to namespace '${this.settings.namespace}', or may have lost ` +
+      `${this.store.name} is new to namespace '${this.settings.namespace}', or may have lost ` +
         `its records. New leases wait until ${iso(floorMs)}, when all earlier ones have ended.`,
     );
   }
@@ -196,7 +190,7 @@ export class Holder implements Claim {
     return new SnowflakeError(
       'CLOCK_SKEW',
       `This host's clock is ${Math.abs(skewMs)} ms ${skewMs > 0 ? 'ahead of' : 'behind'} ` +
-        `${this.terms.storeName}'s, and the limit is ${MAX_SKEW_MS}. Synchronise both clocks.`,
+        `${this.store.name}'s, and the limit is ${MAX_SKEW_MS}. Synchronise both clocks.`,
     );
   }
 
@@ -212,7 +206,7 @@ export class Holder implements Claim {
   private unreachable(reason: string, cause?: unknown): SnowflakeError {
     return new SnowflakeError(
       'LEASE_UNREACHABLE',
-      `Could not lease a worker ID from ${this.terms.storeName}: ${reason}. ` +
+      `Could not lease a worker ID from ${this.store.name}: ${reason}. ` +
         "Check that it is up, that the client is connected, and the client's permissions.",
       { cause },
     );

@@ -1,15 +1,18 @@
+import { hostname } from 'node:os';
 import { invalidOption } from '../../format/error.js';
-import { OptionBag } from '../../options/setting.js';
+import type { Layout } from '../../format/layout.js';
+import { OptionBag, refuse } from '../../options/setting.js';
 import type { WorkerLease } from '../../options/types.js';
-import { Holder } from './keeper.js';
+import { LeaseKeeper } from './keeper.js';
+import type { LeaseTerms, WorkerRange } from './terms.js';
 import type { LeaseStore } from './store.js';
 import { realTimer } from './timer.js';
 
-/** The options of `redisLease`, `postgresLease` and `mysqlLease`. */
+/** The options of every lease. */
 export interface LeaseOptions {
   /**
-   * How long a slot stays reserved without a renewal. At least three ticks, and the same on every
-   * replica of a namespace.
+   * How long a worker ID stays reserved without a renewal. At least three ticks, and the same on
+   * every replica of a namespace.
    * @default 10000
    */
   ttlMs?: number;
@@ -19,38 +22,86 @@ export interface LeaseOptions {
    */
   graceMs?: number;
   /**
-   * Whether the store keeps every write that it acknowledged. If not, new leases wait `ttlMs`
-   * after it is emptied, restarted or failed over.
-   * @default false for Redis, true for PostgreSQL and MySQL
+   * Set it only if the store can never lose a write that it acknowledged. New leases then start at
+   * once after the store restarts, instead of one `ttlMs` ahead.
+   * @default false
    */
   durable?: boolean;
+  /**
+   * The worker IDs that may be leased, both ends included.
+   * @default all of the layout's
+   */
+  range?: WorkerRange;
+  /**
+   * How `snowflake-id leases` lists this process. Up to 100 characters.
+   * @default the hostname and the process ID
+   */
+  label?: string;
 }
 
-const DAY_MS = 86_400_000;
+const KEYS = ['ttlMs', 'graceMs', 'durable', 'range', 'label'] as const;
+type Bag = OptionBag<(typeof KEYS)[number]>;
 
-export function createLease(
-  storeName: string,
-  options: LeaseOptions,
-  durableByDefault: boolean,
-  openStore: (durable: boolean) => LeaseStore,
-): WorkerLease {
-  const bag = new OptionBag(options, ['ttlMs', 'graceMs', 'durable'], 'lease.');
-  const graceMs = bag.integer('graceMs', 0, Number.MAX_SAFE_INTEGER, 60_000);
-  const durable = bag.boolean('durable', durableByDefault);
+const DAY_MS = 86_400_000;
+/** A record must fit MySQL's column of 1,024 bytes, even if JSON spends six on each character. */
+const MAX_LABEL = 100;
+
+/**
+ * Leases the worker ID from a store that you write.
+ * @example
+ * SnowflakeModule.forRoot({ workerId: createLease(new EtcdLeaseStore(client)) })
+ */
+export function createLease(store: LeaseStore, options: LeaseOptions = {}): WorkerLease {
+  for (const method of ['read', 'swap']) {
+    requireMethod(store, method, 'a LeaseStore: an object with the methods read and swap', 'store');
+  }
+  const termsFor = readTerms(options);
   return {
-    store: storeName,
-    claim(settings, log) {
-      const threeTicksMs = 3 * settings.layout.timeUnitMs;
-      const shortestMs = Math.max(100, threeTicksMs);
-      const ttlMs = bag.integer('ttlMs', shortestMs, 3 * DAY_MS, Math.max(10_000, threeTicksMs));
-      const terms = { storeName, ttlMs, graceMs, durable };
-      return new Holder(openStore(durable), terms, settings, log, realTimer).acquire();
-    },
+    store: storeName(store),
+    claim: async (settings, log) =>
+      new LeaseKeeper(store, termsFor(settings.layout), settings, log, realTimer).acquire(),
   };
 }
 
+export const storeName = (store: LeaseStore): string => store.name ?? 'custom store';
+
+/** Checks the options at once, except for those whose limits depend on the layout. */
+export function readTerms(options: LeaseOptions): (layout: Layout) => LeaseTerms {
+  const bag: Bag = new OptionBag(options, KEYS, 'lease.');
+  const graceMs = bag.integer('graceMs', 0, Number.MAX_SAFE_INTEGER, 60_000);
+  const durable = bag.boolean('durable', false);
+  const label = readLabel(bag);
+  return (layout) => {
+    const threeTicksMs = 3 * layout.timeUnitMs;
+    const shortestMs = Math.max(100, threeTicksMs);
+    const ttlMs = bag.integer('ttlMs', shortestMs, 3 * DAY_MS, Math.max(10_000, threeTicksMs));
+    return { ttlMs, graceMs, durable, label, range: readRange(bag, layout.workers - 1) };
+  };
+}
+
+function readLabel(bag: Bag): string {
+  const given = bag.get('label');
+  if (!given) return `${hostname()}:${process.pid}`.slice(-MAX_LABEL);
+  const { value } = given;
+  if (typeof value === 'string' && value.length <= MAX_LABEL) return value;
+  return refuse(given, `Use text of up to ${MAX_LABEL} characters.`);
+}
+
+function readRange(bag: Bag, max: number): WorkerRange {
+  const given = bag.get('range');
+  if (!given) return { from: 0, to: max };
+  const range = new OptionBag(given.value, ['from', 'to'], `${given.name}.`);
+  const from = range.integer('from', 0, max);
+  return { from, to: range.integer('to', from, max) };
+}
+
 /** Refuses what is not a driver's client. It names only the type: a URL would hold a password. */
-export function requireMethod(client: unknown, method: string, expected: string): void {
+export function requireMethod(
+  client: unknown,
+  method: string,
+  expected: string,
+  role = 'client',
+): void {
   if (typeof (client as Record<string, unknown> | undefined)?.[method] === 'function') return;
-  throw invalidOption('lease client', `a value of type ${typeof client}`, `Pass ${expected}.`);
+  throw invalidOption(`lease ${role}`, `a value of type ${typeof client}`, `Pass ${expected}.`);
 }

@@ -21,20 +21,24 @@ export interface PostgresPool {
  */
 export function postgresLease(pool: PostgresPool, options: LeaseOptions = {}): WorkerLease {
   requireMethod(pool, 'query', 'a Pool from pg');
-  return createLease('PostgreSQL', options, true, () =>
-    sqlStore({
-      query: async (text, values) => (await pool.query({ text, values, rowMode: 'array' })).rows,
-      placeholder: (position) => `$${position}`,
-      server: `SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint::text AS now_ms,
+  return createLease(
+    {
+      name: 'PostgreSQL',
+      ...sqlStore({
+        query: async (text, values) => (await pool.query({ text, values, rowMode: 'array' })).rows,
+        placeholder: (position) => `$${position}`,
+        server: `SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint::text AS now_ms,
         extract(epoch FROM pg_postmaster_start_time())::text AS incarnation`,
-      createTable: `CREATE TABLE IF NOT EXISTS snowflake_leases (
+        createTable: `CREATE TABLE IF NOT EXISTS snowflake_leases (
         namespace text NOT NULL,
         slot text NOT NULL,
         record text NOT NULL,
         PRIMARY KEY (namespace, slot)
       )`,
-      missingTableCode: '42P01',
-      onConflict: 'ON CONFLICT DO NOTHING',
-    }),
+        missingTableCode: '42P01',
+        onConflict: 'ON CONFLICT DO NOTHING',
+      }),
+    },
+    options,
   );
 }

@@ -42,7 +42,7 @@ interface Reply {
  */
 export function redisLease(client: RedisClient, options: LeaseOptions = {}): WorkerLease {
   requireMethod(client, 'eval', 'an ioredis or node-redis client');
-  return createLease('Redis', options, false, (durable) => redisStore(client, durable));
+  return createLease({ name: 'Redis', ...redisStore(client, options.durable === true) }, options);
 }
 
 function redisStore(client: RedisClient, durable: boolean): LeaseStore {
