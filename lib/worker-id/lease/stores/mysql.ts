@@ -1,14 +1,19 @@
-import { createLease, type LeaseOptions, requireMethod } from '../lease.js';
+// The `/mysql` entry point.
 import type { WorkerLease } from '../../../options/types.js';
-import { sqlStore } from './sql.js';
+import { createLease } from '../lease.js';
+import { hasMethods, isQueryFunction, isWrapper, wrongClient } from './client.js';
+import { mysqlDialect } from './sql-dialects.js';
+import { type QueryFunction, SqlStore } from './sql-store.js';
+import { splitTable, type TableLeaseOptions } from './table.js';
 
-export type { LeaseOptions };
+export type { QueryFunction, TableLeaseOptions as LeaseOptions };
 
 interface PromisePool {
   query(options: {
     sql: string;
-    values: Uint8Array[];
-    rowsAsArray: true;
+    values: string[];
+    rowsAsArray: false;
+    nestTables: false;
   }): Promise<[unknown, unknown]>;
 }
 
@@ -16,38 +21,33 @@ interface PromisePool {
 export type MysqlPool = PromisePool | { promise(): PromisePool };
 
 /**
- * Leases the worker ID from MySQL or MariaDB, through your own pool, which stays yours to close. It
- * creates the table `snowflake_leases` if that is missing.
+ * Leases the worker ID from MySQL or MariaDB, through your own pool or query function. The
+ * connection stays yours to close. The table is created if it is missing.
  * @example
- * SnowflakeModule.forRoot({ workerId: mysqlLease(createPool(process.env.DATABASE_URL)) })
+ * mysqlLease(createPool(url))
+ * mysqlLease((sql, values) => prisma.$queryRawUnsafe(sql, ...values))
  */
-export function mysqlLease(pool: MysqlPool, options: LeaseOptions = {}): WorkerLease {
-  requireMethod(pool, 'query', 'a pool from mysql2');
-  const promised = 'promise' in pool ? pool.promise() : pool;
-  return createLease(
-    {
-      name: 'MySQL',
-      ...sqlStore({
-        async query(sql, texts) {
-          // mysql2 writes bytes as hex literals, which stay data in every sql_mode and character set.
-          const values = texts.map((text) => Buffer.from(text));
-          const [rows] = await promised.query({ sql, values, rowsAsArray: true });
-          return rows as unknown[][];
-        },
-        placeholder: () => '?',
-        // Above its low 24 bits, UUID_SHORT() holds the second at which the server started.
-        server: `SELECT CAST(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(3)) DIV 1000 AS CHAR) AS now_ms,
-        CONCAT_WS('/', @@hostname, @@port, UUID_SHORT() >> 24) AS incarnation`,
-        createTable: `CREATE TABLE IF NOT EXISTS snowflake_leases (
-        namespace VARBINARY(255) NOT NULL,
-        slot VARBINARY(32) NOT NULL,
-        record VARBINARY(1024) NOT NULL,
-        PRIMARY KEY (namespace, slot)
-      ) ENGINE = InnoDB`,
-        missingTableCode: 'ER_NO_SUCH_TABLE',
-        onConflict: 'ON DUPLICATE KEY UPDATE slot = slot',
-      }),
-    },
-    options,
+export function mysqlLease(
+  client: MysqlPool | QueryFunction,
+  options: TableLeaseOptions = {},
+): WorkerLease {
+  const [table, rest] = splitTable(options);
+  const store = new SqlStore(mysqlDialect(table), queryThrough(client));
+  return createLease(store, rest);
+}
+
+function queryThrough(client: MysqlPool | QueryFunction): QueryFunction {
+  if (isQueryFunction(client)) return client as QueryFunction;
+  // Many ORMs have a `query` method too, which takes other arguments.
+  if (hasMethods(client, 'query', 'execute', 'format') || isWrapper(client, 'query')) {
+    const pool = 'promise' in client ? client.promise() : (client as PromisePool);
+    // The pool's own settings may ask for rows of another shape.
+    return async (sql, values) =>
+      (await pool.query({ sql, values, rowsAsArray: false, nestTables: false }))[0];
+  }
+  throw wrongClient(
+    client,
+    'Pass a pool from mysql2, or a function (sql, values) => rows that runs a statement. ' +
+      'For a TypeORM DataSource, use typeormLease.',
   );
 }

@@ -1,44 +1,44 @@
-import { createLease, type LeaseOptions, requireMethod } from '../lease.js';
+// The `/postgres` entry point.
 import type { WorkerLease } from '../../../options/types.js';
-import { sqlStore } from './sql.js';
+import { createLease } from '../lease.js';
+import { hasMethods, isQueryFunction, isWrapper, wrongClient } from './client.js';
+import { postgresDialect } from './sql-dialects.js';
+import { type QueryFunction, SqlStore } from './sql-store.js';
+import { splitTable, type TableLeaseOptions } from './table.js';
 
-export type { LeaseOptions };
+export type { QueryFunction, TableLeaseOptions as LeaseOptions };
 
 /** A `Pool` from pg. */
 export interface PostgresPool {
-  query(config: {
-    text: string;
-    values: string[];
-    rowMode: 'array';
-  }): Promise<{ rows: unknown[][] }>;
+  query(config: { text: string; values: string[] }): Promise<{ rows: unknown[] }>;
 }
 
 /**
- * Leases the worker ID from PostgreSQL, through your own pool, which stays yours to close. It
- * creates the table `snowflake_leases` if that is missing.
+ * Leases the worker ID from PostgreSQL, through your own pool or query function. The connection
+ * stays yours to close. The table is created if it is missing.
  * @example
- * SnowflakeModule.forRoot({ workerId: postgresLease(new Pool()) })
+ * postgresLease(new Pool())
+ * postgresLease((sql, values) => prisma.$queryRawUnsafe(sql, ...values))
  */
-export function postgresLease(pool: PostgresPool, options: LeaseOptions = {}): WorkerLease {
-  requireMethod(pool, 'query', 'a Pool from pg');
-  return createLease(
-    {
-      name: 'PostgreSQL',
-      ...sqlStore({
-        query: async (text, values) => (await pool.query({ text, values, rowMode: 'array' })).rows,
-        placeholder: (position) => `$${position}`,
-        server: `SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint::text AS now_ms,
-        extract(epoch FROM pg_postmaster_start_time())::text AS incarnation`,
-        createTable: `CREATE TABLE IF NOT EXISTS snowflake_leases (
-        namespace text NOT NULL,
-        slot text NOT NULL,
-        record text NOT NULL,
-        PRIMARY KEY (namespace, slot)
-      )`,
-        missingTableCode: '42P01',
-        onConflict: 'ON CONFLICT DO NOTHING',
-      }),
-    },
-    options,
+export function postgresLease(
+  client: PostgresPool | QueryFunction,
+  options: TableLeaseOptions = {},
+): WorkerLease {
+  const [table, rest] = splitTable(options);
+  const store = new SqlStore(postgresDialect(table), queryThrough(client));
+  return createLease(store, rest);
+}
+
+function queryThrough(client: PostgresPool | QueryFunction): QueryFunction {
+  if (isQueryFunction(client)) return client as QueryFunction;
+  // Many ORMs have a `query` method too, which takes other arguments.
+  const isPool = hasMethods(client, 'query', 'connect') && 'totalCount' in client;
+  if (isPool || hasMethods(client, 'query', 'escapeLiteral') || isWrapper(client, 'query')) {
+    return async (text, values) => (await (client as PostgresPool).query({ text, values })).rows;
+  }
+  throw wrongClient(
+    client,
+    'Pass a Pool from pg, or a function (sql, values) => rows that runs a statement. ' +
+      'For a TypeORM DataSource, use typeormLease.',
   );
 }

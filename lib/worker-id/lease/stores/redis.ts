@@ -1,6 +1,8 @@
-import { createLease, type LeaseOptions, requireMethod } from '../lease.js';
-import type { LeaseStore } from '../store.js';
+// The `/redis` entry point.
 import type { WorkerLease } from '../../../options/types.js';
+import { createLease, type LeaseOptions } from '../lease.js';
+import { hasMethods, isWrapper, wrongClient } from './client.js';
+import { type RedisCommands, redisStore } from './redis-store.js';
 
 export type { LeaseOptions };
 
@@ -9,30 +11,10 @@ export type RedisClient =
   | { call(command: string, args: string[]): Promise<unknown> }
   | { eval(script: string, options: { keys: string[]; arguments: string[] }): Promise<unknown> };
 
-// ARGV: whether to read the incarnation, then the fields to read (none for all).
-const READ = `
-local records, time, incarnation = {}, redis.call('TIME'), ''
-if #ARGV == 1 then
-  local all = redis.call('HGETALL', KEYS[1])
-  for i = 1, #all, 2 do records[all[i]] = all[i + 1] end
-end
-for i = 2, #ARGV do records[ARGV[i]] = redis.call('HGET', KEYS[1], ARGV[i]) or nil end
-if ARGV[1] == 'true' then
-  incarnation = redis.call('INFO', 'server'):match('run_id:(%w+)') .. '/' ..
-    redis.call('INFO', 'replication'):match('master_replid:(%w+)')
-end
-return cjson.encode({ time = time, incarnation = incarnation, records = records })`;
-
-// ARGV: the field, the value that it must hold ('' for none), the new value.
-const SWAP = `
-if (redis.call('HGET', KEYS[1], ARGV[1]) or '') == ARGV[2] then
-  redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
-end`;
-
-interface Reply {
-  time: [seconds: string, microseconds: string];
-  incarnation: string;
-  records: Record<string, string>;
+/** What both drivers have besides. */
+interface Common {
+  time(): Promise<unknown>;
+  readonly options?: { db?: number; database?: number };
 }
 
 /**
@@ -41,27 +23,29 @@ interface Reply {
  * SnowflakeModule.forRoot({ workerId: redisLease(new Redis(process.env.REDIS_URL)) })
  */
 export function redisLease(client: RedisClient, options: LeaseOptions = {}): WorkerLease {
-  requireMethod(client, 'eval', 'an ioredis or node-redis client');
-  return createLease({ name: 'Redis', ...redisStore(client, options.durable === true) }, options);
+  // A durable store is trusted, so it needs no right to run INFO.
+  const store = redisStore(commandsOf(client), options?.durable !== true);
+  return createLease(store, options);
 }
 
-function redisStore(client: RedisClient, durable: boolean): LeaseStore {
-  // One key a namespace: it lives on one cluster node, and is kept or evicted whole.
-  const run = (script: string, namespace: string, args: string[]): Promise<unknown> => {
-    const key = `snowflake-id:leases:${namespace}`;
-    return 'call' in client
-      ? client.call('eval', [script, '1', key, ...args])
-      : client.eval(script, { keys: [key], arguments: args });
-  };
+function commandsOf(client: RedisClient): RedisCommands {
+  // Other clients, such as @upstash/redis, have an `eval` that takes other arguments.
+  const isDriver = hasMethods(client, 'eval', 'sendCommand');
+  if (!isDriver && !isWrapper(client, 'call') && !isWrapper(client, 'eval')) {
+    throw wrongClient(client, 'Pass an ioredis or node-redis client, or set leaseUrl instead.');
+  }
+  const common = client as RedisClient & Common;
+  const database = common.options?.db ?? common.options?.database ?? 0;
+  if ('call' in client) {
+    return {
+      evaluate: (script, key, args) => client.call('eval', [script, '1', key, ...args]),
+      time: () => client.call('time', []),
+      database,
+    };
+  }
   return {
-    async read(namespace, keys = []) {
-      const reply = await run(READ, namespace, [String(!durable), ...keys]);
-      const { time, incarnation, records } = JSON.parse(String(reply)) as Reply;
-      const nowMs = Number(time[0]) * 1000 + Math.floor(Number(time[1]) / 1000);
-      return { nowMs, incarnation, records: new Map(Object.entries(records)) };
-    },
-    async swap(namespace, key, expected, next) {
-      await run(SWAP, namespace, [key, expected ?? '', next]);
-    },
+    evaluate: (script, key, args) => client.eval(script, { keys: [key], arguments: args }),
+    time: () => common.time(),
+    database,
   };
 }

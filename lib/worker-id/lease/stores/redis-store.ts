@@ -1,0 +1,66 @@
+import type { LeaseStore } from '../store.js';
+
+/** A Redis client, whichever driver made it. */
+export interface RedisCommands {
+  evaluate(script: string, key: string, args: string[]): Promise<unknown>;
+  time(): Promise<unknown>;
+  readonly database: number;
+}
+
+// ARGV: whether to read the incarnation, then the fields to read (none for all).
+// An ACL may refuse INFO, Dragonfly has no run_id, and ElastiCache Serverless refuses TIME here.
+const READ = `
+local function info(section, field)
+  local text = redis.pcall('INFO', section)
+  return type(text) == 'string' and text:match(field .. ':(%w+)')
+end
+local reply, time = { key = KEYS[1], records = {} }, redis.pcall('TIME')
+if time[1] then reply.time = time end
+if #ARGV == 1 then
+  local all = redis.call('HGETALL', KEYS[1])
+  for i = 1, #all, 2 do reply.records[all[i]] = all[i + 1] end
+end
+for i = 2, #ARGV do reply.records[ARGV[i]] = redis.call('HGET', KEYS[1], ARGV[i]) or nil end
+local run = ARGV[1] == 'true' and info('server', 'run_id')
+local history = run and info('replication', 'master_replid')
+if history then reply.incarnation = run .. '/' .. history end
+return cjson.encode(reply)`;
+
+// ARGV: the field, the value that it must hold ('' for none), the new value.
+const SWAP = `
+if (redis.call('HGET', KEYS[1], ARGV[1]) or '') == ARGV[2] then
+  redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
+end`;
+
+type Time = [seconds: string, microseconds: string];
+
+interface Reply {
+  /** As the server saw it, with the client's `keyPrefix`. */
+  key: string;
+  time?: Time;
+  incarnation?: string;
+  records: Record<string, string>;
+}
+
+/** One key for each namespace: it lives on one cluster node, and is kept or evicted whole. */
+const keyOf = (namespace: string): string => `snowflake-id:leases:${namespace}`;
+
+export function redisStore(redis: RedisCommands, readsIncarnation: boolean): LeaseStore {
+  return {
+    name: 'Redis',
+    async read(namespace, keys = []) {
+      const args = [String(readsIncarnation), ...keys];
+      const reply = JSON.parse(String(await redis.evaluate(READ, keyOf(namespace), args))) as Reply;
+      const [seconds, microseconds] = reply.time ?? ((await redis.time()) as Time);
+      return {
+        nowMs: Number(seconds) * 1000 + Math.floor(Number(microseconds) / 1000),
+        incarnation: reply.incarnation,
+        location: `key ${reply.key} in database ${redis.database}`,
+        records: new Map(Object.entries(reply.records)),
+      };
+    },
+    async swap(namespace, key, expected, next) {
+      await redis.evaluate(SWAP, keyOf(namespace), [key, expected ?? '', next]);
+    },
+  };
+}
