@@ -1,10 +1,13 @@
 // The `/core` entry point: all that works without Nest.
 export type { LeaseState, WorkerSource } from './generator/claim.js';
 export type { ClockPolicyName } from './generator/clock-policy.js';
-export type { SnowflakeCodec } from './format/codec.js';
+export type { SnowflakeCodec } from './generator/codec.js';
+export type { SnowflakeBackfill, SnowflakeBackfillOptions } from './format/backfill.js';
+export type { ShardKey, SnowflakeShardOptions } from './format/shard.js';
 export type { SnowflakeEncoding } from './format/encoding.js';
 export { SnowflakeError, type SnowflakeErrorCode } from './format/error.js';
-export type { SnowflakeGenerator, SnowflakeStatus } from './generator/generator.js';
+export type { SnowflakeGenerator } from './generator/generator.js';
+export type { SnowflakeStatus } from './generator/status.js';
 export type { SnowflakeIdInput } from './format/id.js';
 export type { SnowflakeParts } from './format/layout.js';
 export type { LayoutName, LayoutOptions } from './format/presets.js';

@@ -1,8 +1,10 @@
 export type { LeaseState, WorkerSource } from './generator/claim.js';
 export type { ClockPolicyName } from './generator/clock-policy.js';
+export type { SnowflakeBackfill, SnowflakeBackfillOptions } from './format/backfill.js';
+export type { ShardKey, SnowflakeShardOptions } from './format/shard.js';
 export type { SnowflakeEncoding } from './format/encoding.js';
 export { SnowflakeError, type SnowflakeErrorCode } from './format/error.js';
-export type { SnowflakeStatus } from './generator/generator.js';
+export type { SnowflakeStatus } from './generator/status.js';
 export type { SnowflakeIdInput } from './format/id.js';
 export type { SnowflakeParts } from './format/layout.js';
 export type { LayoutName, LayoutOptions } from './format/presets.js';

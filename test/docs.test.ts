@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, it } from '@jest/globals';
+import { layoutOf } from '../lib/format/codec.js';
 import { PRESETS } from '../lib/format/presets.js';
 import { createCodec } from '../lib/core.js';
 import { PAGES, read, SAMPLES, typeErrors } from './support/docs.js';
@@ -37,7 +38,7 @@ it('explains each error code, and no other', () => {
 });
 
 it.each(Object.keys(PRESETS))('gives the true epoch and last date of %s', (name) => {
-  const { epoch, lastMs } = createCodec({ layout: name }).layout;
+  const { epoch, lastMs } = layoutOf(createCodec({ layout: name }));
   const lastDate = new Date(lastMs).toISOString().slice(0, 10);
   expect(read('docs/layouts.md')).toMatch(
     new RegExp(`^\\| \`${name}\` .*\\| ${epoch} +\\| ${lastDate} `, 'm'),

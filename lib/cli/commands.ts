@@ -1,3 +1,4 @@
+import { layoutOf } from '../format/codec.js';
 import { parseArgs } from 'node:util';
 import { invalidArgument, invalidOption, SnowflakeError } from '../format/error.js';
 import { iso, readInstant } from '../format/instant.js';
@@ -36,7 +37,7 @@ export async function* run(args: string[]): AsyncGenerator<Output, void, void> {
   if (command === 'generate') yield* generate(options, flags.count);
   else if (command === 'inspect') yield* inspect(createCodec(options), operands, flags.json);
   else if (command === 'range') yield range(options, operands, flags.json);
-  else yield describeLayout(createCodec(options).layout);
+  else yield describeLayout(layoutOf(createCodec(options)));
 }
 
 function checkUsage(command: string | undefined, flags: string[], operands: number): void {
@@ -72,7 +73,7 @@ async function* generate(
   const ids = await createGenerator(options);
   try {
     // A batch within one tick's worth never waits long, however slow the layout.
-    const batch = Math.min(ids.layout.idsPerTick, 4096);
+    const batch = Math.min(layoutOf(ids).idsPerTick, 4096);
     for (; left > 0; left -= batch) yield `${ids.nextIds(Math.min(left, batch)).join('\n')}\n`;
   } finally {
     await ids.close();
@@ -87,7 +88,7 @@ function range(options: SnowflakeCodecOptions, times: string[], json = false): s
   });
   const { min, max } = codec.rangeOf(from, to);
   if (codec.compare(min, max) > 0) {
-    const { name, epoch, lastMs } = codec.layout;
+    const { name, epoch, lastMs } = layoutOf(codec);
     throw new SnowflakeError(
       'INVALID_ARGUMENT',
       `Layout ${name} has no IDs in that span. Use times from ${iso(epoch)} to ${iso(lastMs)}.`,

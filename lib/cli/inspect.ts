@@ -1,4 +1,5 @@
-import type { SnowflakeCodec } from '../format/codec.js';
+import { layoutOf } from '../format/codec.js';
+import type { SnowflakeCodec } from '../generator/codec.js';
 import { show } from '../format/error.js';
 import { idFault } from '../format/id.js';
 import { describeId } from './diagram.js';
@@ -23,12 +24,12 @@ export async function* inspect(
       const id = cellOf(line);
       if (isList && id === '') continue;
       if (codec.isValid(id)) {
-        text += json ? toJson(codec, id) : describeId(codec.layout, id, codec.parse(id));
+        text += json ? toJson(codec, id) : describeId(layoutOf(codec), id, codec.parse(id));
       } else if (!isList || hasBegun || !isHeader(id)) {
         yield text;
         text = '';
         const place = `${isList ? 'Line' : 'Argument'} ${number}`;
-        yield { fault: `${place}: ${show(id)} is not an ID. ${faultOf(id, codec.layout.bits)}` };
+        yield { fault: `${place}: ${show(id)} is not an ID. ${faultOf(id, layoutOf(codec).bits)}` };
       }
       hasBegun = true;
     }

@@ -1,29 +1,27 @@
+import { backfill, type SnowflakeBackfill, type SnowflakeBackfillOptions } from './backfill.js';
 import { compareIds } from './compare.js';
 import { toDecimal } from './decimal.js';
 import { decode, encode, type SnowflakeEncoding } from './encoding.js';
-import { integerArgument, invalidArgument, SnowflakeError } from './error.js';
+import { integerArgument, invalidArgument, refuseOtherKeys } from './error.js';
 import { isId, readId, type SnowflakeIdInput } from './id.js';
 import { instantArgument, iso } from './instant.js';
+import { jumpHash } from './jump-hash.js';
 import type { Layout, SnowflakeParts } from './layout.js';
-import type { PublicIds } from '../generator/public-id.js';
 import { rangeOf, type SnowflakeRange } from './range.js';
-import { MAX_SHARDS, shardOf } from './shard.js';
+import { type ShardKey, shardOfKey } from './shard.js';
 
-export interface CodecSettings {
-  readonly layout: Layout;
-  readonly publicIds?: PublicIds;
-}
+/** The same symbol in the ESM and CommonJS copies of the library. */
+export const LAYOUT = Symbol.for('nestjs-snowflake-id/layout');
 
-/** Everything that can be done with the IDs of one layout without holding a worker ID. */
-export class SnowflakeCodec {
+/** Reads, checks and converts the IDs of one layout. It also runs in a browser. */
+export class IdCodec {
   /** @internal */
-  readonly layout: Layout;
-  private readonly publicIds: PublicIds | undefined;
+  declare readonly [LAYOUT]: Layout;
 
   /** @internal */
-  constructor(settings: CodecSettings) {
-    this.layout = settings.layout;
-    this.publicIds = settings.publicIds;
+  constructor(layout: Layout) {
+    hide(this, LAYOUT, layout);
+    hide(this, 'isValid', this.isValid.bind(this));
   }
 
   /**
@@ -33,18 +31,26 @@ export class SnowflakeCodec {
    * // { timestamp: 1656432460105, datacenterId: 0, workerId: 378, sequence: 0 }
    */
   parse(id: SnowflakeIdInput): SnowflakeParts {
-    return this.layout.unpack(readId(id, this.layout.bits));
+    return this[LAYOUT].unpack(readId(id, this[LAYOUT].bits));
   }
 
   /**
-   * The inverse of {@link parse}, for backfills and fixtures. Fields left out are 0.
-   * It reserves nothing: use a worker ID that no generator had at that time.
+   * The inverse of {@link parse}, for fixtures. Fields left out are 0. The same parts always give
+   * the same ID, so for existing rows use {@link backfill}.
    */
   compose(
     parts: Partial<Omit<SnowflakeParts, 'timestamp'>> & { timestamp: Date | number },
   ): string {
-    const { layout } = this;
-    const { timestamp, datacenterId = 0, workerId = 0, sequence = 0 } = { ...parts };
+    const layout = this[LAYOUT];
+    const {
+      timestamp,
+      datacenterId = 0,
+      workerId = 0,
+      sequence = 0,
+      shard = 0,
+      ...rest
+    } = { ...parts };
+    refuseOtherKeys(rest, 'timestamp, datacenterId, workerId, sequence, shard');
     const tick = layout.tickAt(instantArgument('timestamp', timestamp));
     const ticks = 2 ** layout.timestampBits;
     if (tick < 0 || tick >= ticks) {
@@ -56,18 +62,30 @@ export class SnowflakeCodec {
       integerArgument('workerId', workerId, 0, layout.workers - 1),
     );
     const id = { high: 0, low: 0 };
-    layout.pack(id, tick, node, integerArgument('sequence', sequence, 0, layout.idsPerTick - 1));
+    integerArgument('sequence', sequence, 0, layout.idsPerTick - 1);
+    layout.pack(id, tick, node, sequence, integerArgument('shard', shard, 0, layout.shards - 1));
     return toDecimal(id);
   }
 
-  /** Whether a value is an ID that this layout can hold. It never throws. */
+  /**
+   * Gives a function that makes distinct IDs for existing rows, each with the row's own time. Use
+   * one function for a whole table. The same rows in the same order get the same IDs again.
+   * @example
+   * const idAt = ids.backfill({ workerId: 1023 });
+   * for (const row of rows) row.newId = idAt(row.createdAt);
+   */
+  backfill(options: SnowflakeBackfillOptions): SnowflakeBackfill {
+    return backfill(this[LAYOUT], options);
+  }
+
+  /** Whether a value is an ID that this layout can hold. It never throws, and needs no `this`. */
   isValid(value: unknown): boolean {
-    return isId(value, this.layout.bits);
+    return isId(value, this[LAYOUT].bits);
   }
 
   /**
    * Orders two IDs by value: -1, 0 or 1. It needs no `this`, so `sort` can take it as it is.
-   * It throws on a rounded number or a wrong type, but is no full check of text: {@link isValid} is.
+   * It throws `INVALID_ID` on anything that is not an ID of at most 64 bits.
    * @example
    * ['1000000000000000000', '999999999999999999'].sort(ids.compare);
    */
@@ -83,28 +101,34 @@ export class SnowflakeCodec {
    * await pool.query('SELECT * FROM orders WHERE id BETWEEN $1 AND $2', [min, max]);
    */
   rangeOf(from: Date | number, to: Date | number): SnowflakeRange {
-    return rangeOf(this.layout, instantArgument('from', from), instantArgument('to', to));
+    return rangeOf(this[LAYOUT], instantArgument('from', from), instantArgument('to', to));
   }
 
   /**
-   * A shard number from 0 to `shards - 1`, evenly spread on any layout. One more shard takes its
-   * share from each of the others, and no other ID moves.
+   * A shard number from 0 to `shards - 1`, the same in every release.
+   *
+   * On a layout with `shardBits`, it is the shard field modulo `shards`, so a shard key and all IDs
+   * made with it give the same number. On other layouts it is a consistent hash of the ID.
    * @example
    * pools[ids.shardOf(order.id, pools.length)];
    */
-  shardOf(id: SnowflakeIdInput, shards: number): number {
-    integerArgument('shards', shards, 1, MAX_SHARDS);
-    return shardOf(readId(id, this.layout.bits), shards);
+  shardOf(idOrKey: ShardKey, shards: number): number {
+    const layout = this[LAYOUT];
+    const hasField = layout.shardBits > 0;
+    integerArgument('shards', shards, 1, hasField ? layout.shards : 2 ** 31 - 1);
+    return hasField
+      ? shardOfKey(layout, idOrKey) % shards
+      : jumpHash(readId(idOrKey, layout.bits), shards);
   }
 
   /**
    * A fixed-width form that sorts as the ID does: 11 characters of base62, 13 of Crockford's
-   * base32, or 16 of hex. It hides nothing: {@link toPublicId} does.
+   * base32, or 16 of hex. It hides nothing: a public ID does.
    * @example
    * ids.encode('1541815603606036480', 'base62'); // '1ptWyK4WgZU'
    */
   encode(id: SnowflakeIdInput, format: SnowflakeEncoding): string {
-    return encode(readId(id, this.layout.bits), format);
+    return encode(readId(id, this[LAYOUT].bits), format);
   }
 
   /**
@@ -113,35 +137,19 @@ export class SnowflakeCodec {
    * ids.decode('1ptWyK4WgZU', 'base62'); // '1541815603606036480'
    */
   decode(text: string, format: SnowflakeEncoding): string {
-    return toDecimal(decode(text, format, this.layout.bits));
-  }
-
-  /**
-   * A URL-safe token that shows neither the ID's time nor its neighbours, and cannot be forged.
-   * It needs the `publicId` option. Holding a token is not authorisation.
-   * @param prefix The kind of thing, such as `ord`. A token is valid under its own prefix only.
-   * @example
-   * ids.toPublicId(order.id, 'ord'); // 'ord_' and 22 letters and digits
-   */
-  toPublicId(id: SnowflakeIdInput, prefix?: string): string {
-    return (this.publicIds ?? noKeys()).write(readId(id, this.layout.bits), prefix);
-  }
-
-  /**
-   * The ID in a token, as a decimal string. Throws `INVALID_PUBLIC_ID` unless one of the keys made
-   * the token with this prefix.
-   * @example
-   * ids.fromPublicId(token, 'ord'); // '1541815603606036480'
-   */
-  fromPublicId(text: string, prefix?: string): string {
-    return toDecimal((this.publicIds ?? noKeys()).read(text, prefix, this.layout.bits));
+    return toDecimal(decode(text, format, this[LAYOUT].bits));
   }
 }
 
-function noKeys(): never {
-  throw new SnowflakeError(
-    'INVALID_OPTION',
-    'Public IDs need a key. Make one with `openssl rand -hex 32`, keep it secret, and set the ' +
-      'option publicId: { keys: [key] }.',
-  );
+/** The layout of a codec or a generator. A test's fake has none. */
+export function layoutOf(codec: IdCodec): Layout;
+export function layoutOf(codec: object | undefined): Layout | undefined;
+export function layoutOf(codec: Partial<IdCodec> | undefined): Layout | undefined {
+  // A mocking library may answer every property with a function.
+  return typeof codec?.[LAYOUT] === 'object' ? codec[LAYOUT] : undefined;
+}
+
+/** Sets a property that logs and `Object.keys` leave out. A `#private` one would break a Proxy. */
+export function hide(owner: object, key: PropertyKey, value: unknown): void {
+  Object.defineProperty(owner, key, { value, writable: true, configurable: true });
 }

@@ -2,12 +2,14 @@ import { WORD, type Uint64 } from './uint64.js';
 
 const ZERO = 48;
 
+export const utf8 = (text: string): Uint8Array<ArrayBuffer> => new TextEncoder().encode(text);
+
 /** The four ASCII digits of each number below 10,000, packed so that one store writes them all. */
 const QUADS = ((): Uint32Array => {
   const pairs = Array.from({ length: 100 }, (_, n) => String(n).padStart(2, '0'));
   // Built by joins, since a loop of 10,000 would slow every boot.
   const text = pairs.map((first) => first + pairs.join(first)).join('');
-  return new Uint32Array(new TextEncoder().encode(text).buffer);
+  return new Uint32Array(utf8(text).buffer);
 })();
 
 /** The 20 digits of the last value written, seen four at a time and one at a time. */
@@ -36,10 +38,10 @@ function writeHead({ high, low }: Uint64): void {
 }
 
 /** Writes the first twelve digits if they have changed, and gives the value of the last eight. */
-function tailOf(words: Uint64): number {
-  const offset = words.low - head.low;
-  if (words.high !== head.high || offset < 0 || offset >= 1e8) writeHead(words);
-  return (words.low - head.low) | 0;
+function tailOf(value: Uint64): number {
+  const offset = value.low - head.low;
+  if (value.high !== head.high || offset < 0 || offset >= 1e8) writeHead(value);
+  return (value.low - head.low) | 0;
 }
 
 function writeTail(tail: number, into: Uint32Array, at: number): void {
@@ -48,8 +50,8 @@ function writeTail(tail: number, into: Uint32Array, at: number): void {
   into[at + 4] = QUADS[tail - upper * 10_000];
 }
 
-export function toDecimal(words: Uint64): string {
-  writeTail(tailOf(words), quads, 0);
+export function toDecimal(value: Uint64): string {
+  writeTail(tailOf(value), quads, 0);
   // One call makes a flat string. Joining parts makes a rope, which its first reader pays to flatten.
   // prettier-ignore
   const text = String.fromCharCode(
@@ -62,25 +64,24 @@ export function toDecimal(words: Uint64): string {
   return zeros === 0 ? text : text.slice(zeros);
 }
 
-/** Room for 64 values. A slice of a string keeps all of it alive, so a page is small. */
-const page = new Uint32Array(64 * 5);
-const pageBytes = Buffer.from(page.buffer);
-
-/** The values after `last`, `step` apart, at 20 digits each, as far as they share its first twelve. */
-export function pageAfter(last: Uint64, step: number): string {
+/**
+ * Writes the values after `last`, `step` apart, at 20 digits each, as far as they fit and share the
+ * first twelve digits of `last`. Gives the number of digits written.
+ */
+export function writeFollowing(last: Uint64, step: number, into: Uint32Array): number {
   let tail = tailOf(last);
   let at = 0;
-  for (; (tail += step) < 1e8 && at < page.length; at += 5) {
-    page[at] = quads[0];
-    page[at + 1] = quads[1];
-    page[at + 2] = quads[2];
-    writeTail(tail | 0, page, at);
+  for (; (tail += step) < 1e8 && at < into.length; at += 5) {
+    into[at] = quads[0];
+    into[at + 1] = quads[1];
+    into[at + 2] = quads[2];
+    writeTail(tail | 0, into, at);
   }
-  return pageBytes.toString('latin1', 0, at * 4);
+  return at * 4;
 }
 
 /** Reads plain digits with no leading zero. `high` is over 32 bits if the value is over 64. */
-export function setDecimal(words: Uint64, text: string): boolean {
+export function setDecimal(value: Uint64, text: string): boolean {
   const { length } = text;
   if (length === 0 || length > 20) return false;
   let rounded = 0;
@@ -92,7 +93,7 @@ export function setDecimal(words: Uint64, text: string): boolean {
     low = (Math.imul(low, 10) + digit) | 0;
   }
   // The low word is exact modulo 2^32. The rounded total is then close enough to give the high one.
-  words.low = low >>> 0;
-  words.high = Math.floor((rounded - words.low) / WORD + 0.5);
+  value.low = low >>> 0;
+  value.high = Math.floor((rounded - value.low) / WORD + 0.5);
   return length === 1 || text.charCodeAt(0) !== ZERO;
 }

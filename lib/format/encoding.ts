@@ -1,3 +1,4 @@
+import { utf8 } from './decimal.js';
 import { invalidArgument, show, SnowflakeError } from './error.js';
 import { add, fits, WORD, type Uint64 } from './uint64.js';
 
@@ -25,10 +26,10 @@ export class Encoding {
   ) {
     this.radix = alphabet.length;
     this.tailUnit = this.radix ** TAIL;
-    this.digitCodes = Buffer.from(alphabet);
+    this.digitCodes = utf8(alphabet);
     this.output = Array.from({ length: width }, () => 0);
     for (const digits of [alphabet, ...spellings]) {
-      Buffer.from(digits).forEach((code, value) => (this.values[code] = value));
+      utf8(digits).forEach((code, value) => (this.values[code] = value));
     }
   }
 
@@ -108,7 +109,7 @@ export function encode(id: Uint64, format: SnowflakeEncoding): string {
 
 const scratch: Uint64 = { high: 0, low: 0 };
 
-/** The words of an encoded ID of at most `bits` bits, which the next call overwrites. */
+/** The value of an encoded ID of at most `bits` bits, which the next call overwrites. */
 export function decode(text: string, format: SnowflakeEncoding, bits: number): Uint64 {
   const encoding = encodingOf(format);
   const { width, description } = encoding;

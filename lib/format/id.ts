@@ -25,7 +25,7 @@ export function isId(id: unknown, bits: number): id is SnowflakeIdInput {
   return load(id) && fits(scratch, bits);
 }
 
-/** An ID's words, which the next call of this or {@link isId} overwrites. */
+/** An ID's value, which the next call of this or {@link isId} overwrites. */
 export function readId(id: unknown, bits: number): Uint64 {
   if (isId(id, bits)) return scratch;
   throw new SnowflakeError('INVALID_ID', `Invalid Snowflake ID: ${show(id)}. ${idFault(id, bits)}`);

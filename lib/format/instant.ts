@@ -1,5 +1,4 @@
-import { types } from 'node:util';
-import { invalidArgument } from './error.js';
+import { invalidArgument, isDate } from './error.js';
 
 /** The last instant that a `Date` can hold. */
 export const MAX_DATE_MS = 8.64e15;
@@ -12,7 +11,7 @@ export function iso(ms: number): string {
 
 /** Unix milliseconds from a call's `Date` or number. */
 export function instantArgument(name: string, value: Date | number): number {
-  const ms = types.isDate(value) ? value.getTime() : value;
+  const ms = isDate(value) ? value.getTime() : value;
   if (Number.isFinite(ms)) return ms;
   throw invalidArgument(name, value, 'Pass a valid Date or Unix milliseconds.');
 }
@@ -20,7 +19,7 @@ export function instantArgument(name: string, value: Date | number): number {
 /** Unix milliseconds from a time as a person gives it. `refuse` is told what is wrong. */
 export function readInstant(value: unknown, refuse: (fix: string) => never): number {
   const forms = 'Use a Date, Unix milliseconds, an ISO date or an ISO time with a zone.';
-  if (types.isDate(value)) return readInstant(value.getTime(), refuse);
+  if (isDate(value)) return readInstant(value.getTime(), refuse);
 
   if (typeof value === 'number' || (typeof value === 'string' && /^\d+$/.test(value))) {
     const ms = Number(value);

@@ -10,12 +10,20 @@ export interface SnowflakeParts {
   workerId: number;
   /** Its number within the tick. */
   sequence: number;
+  /** Only on a layout with `shardBits`. */
+  shard?: number;
+}
+
+/** One bit field of an ID. */
+export interface LayoutField {
+  name: keyof SnowflakeParts;
+  bits: number;
 }
 
 /** The 32 bits of an ID from bit `shift` up. */
 function wordAt({ high, low }: Uint64, shift: number): number {
   // Shift counts wrap at 32, so the high word moves in two steps.
-  return shift === 32 ? high : (low >>> shift) | ((high << (31 - shift)) << 1);
+  return shift >= 32 ? high >>> (shift - 32) : (low >>> shift) | ((high << (31 - shift)) << 1);
 }
 
 /**
@@ -27,6 +35,7 @@ export class Layout implements Required<LayoutOptions> {
   readonly datacenterBits: number;
   readonly workerBits: number;
   readonly sequenceBits: number;
+  readonly shardBits: number;
   readonly timeUnitMs: number;
   readonly order: 'worker-sequence' | 'sequence-worker';
 
@@ -34,11 +43,13 @@ export class Layout implements Required<LayoutOptions> {
   readonly datacenters: number;
   readonly workers: number;
   readonly idsPerTick: number;
+  /** The number of values that the shard field holds: 1 without the field. */
+  readonly shards: number;
   /** The difference between two neighbouring IDs of one tick. */
   readonly sequenceStep: number;
   /** The last tick that may be issued. It leaves bit 63 clear, so IDs fit a signed BIGINT. */
   readonly lastTick: number;
-  /** Equal for layouts that can produce the same ID. Stored in host marks and lease records. */
+  /** Equal for layouts whose IDs a worker ID keeps apart. Saved timestamps and leases store it. */
   readonly signature: string;
 
   private readonly nodeShift: number;
@@ -58,25 +69,49 @@ export class Layout implements Required<LayoutOptions> {
     this.datacenterBits = fields.datacenterBits ?? 0;
     this.workerBits = fields.workerBits;
     this.sequenceBits = fields.sequenceBits;
+    this.shardBits = fields.shardBits ?? 0;
     this.timeUnitMs = fields.timeUnitMs ?? 1;
     this.order = fields.order ?? 'worker-sequence';
 
     const nodeBits = this.datacenterBits + this.workerBits;
-    const tickShift = nodeBits + this.sequenceBits;
+    const { order, sequenceBits, shardBits } = this;
+    const tickShift = nodeBits + sequenceBits + shardBits;
     this.bits = this.timestampBits + tickShift;
-    this.nodeShift = this.order === 'worker-sequence' ? this.sequenceBits : 0;
-    this.sequenceShift = this.order === 'worker-sequence' ? 0 : nodeBits;
+    this.nodeShift = shardBits + (order === 'worker-sequence' ? sequenceBits : 0);
+    this.sequenceShift = shardBits + (order === 'worker-sequence' ? 0 : nodeBits);
 
     this.datacenters = 2 ** this.datacenterBits;
     this.workers = 2 ** this.workerBits;
     this.idsPerTick = 2 ** this.sequenceBits;
+    this.shards = 2 ** shardBits;
     this.nodeMask = (2 ** nodeBits - 1) | 0;
     this.nodeStep = 2 ** this.nodeShift;
     this.sequenceStep = 2 ** this.sequenceShift;
     this.tickStep = 2 ** tickShift;
     this.tickStepHigh = this.tickStep / WORD;
     this.lastTick = 2 ** Math.min(this.timestampBits, 63 - tickShift) - 1;
-    this.signature = `${epoch}-${this.timeUnitMs}ms-${this.order}-${nodeBits}-${this.sequenceBits}`;
+    // A shard field next to the sequence moves no other field, so the two count as one.
+    const isSplit = order === 'sequence-worker' && shardBits > 0;
+    const rest = isSplit ? `${sequenceBits}-${shardBits}` : sequenceBits + shardBits;
+    this.signature = `${epoch}-${this.timeUnitMs}ms-${order}-${nodeBits}-${rest}`;
+  }
+
+  /** The fields that it has, from high bits to low. */
+  get fields(): LayoutField[] {
+    const node = { datacenterId: this.datacenterBits, workerId: this.workerBits };
+    const sequence = { sequence: this.sequenceBits };
+    const middle =
+      this.order === 'worker-sequence' ? { ...node, ...sequence } : { ...sequence, ...node };
+    return Object.entries({ timestamp: this.timestampBits, ...middle, shard: this.shardBits })
+      .map(([name, bits]) => ({ name, bits }) as LayoutField)
+      .filter(({ bits }) => bits > 0);
+  }
+
+  /** Whether both make the same IDs for equally long, so that they can share one sequence. */
+  equals({ signature, shardBits, lastTick }: Layout): boolean {
+    return (
+      signature === this.signature && shardBits === this.shardBits && lastTick === this.lastTick
+    );
   }
 
   /** The last millisecond at which IDs can be issued. */
@@ -97,22 +132,24 @@ export class Layout implements Required<LayoutOptions> {
   }
 
   /** The caller has checked that each field fits. */
-  pack(into: Uint64, tick: number, node: number, sequence: number): void {
+  pack(into: Uint64, tick: number, node: number, sequence: number, shard: number): void {
     // Scaling by a power of two is exact in a double, however large the product.
     const high = tick * this.tickStepHigh;
     into.high = Math.floor(high);
     into.low = (high - into.high) * WORD;
-    add(into, node * this.nodeStep + sequence * this.sequenceStep);
+    add(into, node * this.nodeStep + sequence * this.sequenceStep + shard);
   }
 
   unpack(id: Uint64): SnowflakeParts {
     const tick = Math.floor(id.high / this.tickStepHigh) + Math.floor(id.low / this.tickStep);
     const node = (wordAt(id, this.nodeShift) & this.nodeMask) >>> 0;
-    return {
+    const parts: SnowflakeParts = {
       timestamp: this.startOf(tick),
       datacenterId: this.datacenterBits === 0 ? 0 : node >>> this.workerBits,
       workerId: (node & (this.workers - 1)) >>> 0,
       sequence: (wordAt(id, this.sequenceShift) & (this.idsPerTick - 1)) >>> 0,
     };
+    if (this.shardBits > 0) parts.shard = id.low & (this.shards - 1);
+    return parts;
   }
 }

@@ -12,6 +12,11 @@ export interface LayoutOptions {
   /** Width of the counter within one tick. */
   sequenceBits: number;
   /**
+   * Width of the shard field, which is the lowest and holds the low bits of a `shardKey`.
+   * @default 0
+   */
+  shardBits?: number;
+  /**
    * Length of a tick.
    * @default 1
    */
@@ -35,6 +40,7 @@ export const PRESETS = {
   shardingsphere: { timestampBits: 41, workerBits: 10, sequenceBits: 12, epoch: 1477958400000 },
   safe53:         { timestampBits: 32, workerBits: 5,  sequenceBits: 16, epoch: 946684800000,  timeUnitMs: 1000, order: 'sequence-worker' },
   seconds58:      { timestampBits: 32, workerBits: 10, sequenceBits: 16, epoch: 1577836800000, timeUnitMs: 1000 },
+  sharded:        { timestampBits: 41, workerBits: 10, sequenceBits: 6,  epoch: TWITTER_EPOCH, shardBits: 6 },
 } satisfies Record<string, LayoutOptions & { epoch: number }>;
 
 /** The name of a built-in layout. */
@@ -46,4 +52,5 @@ export type LayoutName =
   | 'sonyflake'
   | 'shardingsphere'
   | 'safe53'
-  | 'seconds58';
+  | 'seconds58'
+  | 'sharded';

@@ -23,7 +23,13 @@ export function rangeOf(layout: Layout, fromMs: number, toMs: number): Snowflake
 
   const min = { high: 0, low: 0 };
   const max = { high: 0, low: 0 };
-  layout.pack(min, firstTick, 0, 0);
-  layout.pack(max, lastTick, layout.datacenters * layout.workers - 1, layout.idsPerTick - 1);
+  layout.pack(min, firstTick, 0, 0, 0);
+  layout.pack(
+    max,
+    lastTick,
+    layout.datacenters * layout.workers - 1,
+    layout.idsPerTick - 1,
+    layout.shards - 1,
+  );
   return { min: toDecimal(min), max: toDecimal(max) };
 }

@@ -1,44 +1,90 @@
-import { add, WORD, type Uint64 } from './uint64.js';
+import { utf8 } from './decimal.js';
+import { invalidArgument, refuseOtherKeys } from './error.js';
+import type { Layout } from './layout.js';
 
-export const MAX_SHARDS = 2 ** 31 - 1;
+/** What places a row: a whole number such as its owner's ID, or other text such as a UUID. */
+export type ShardKey = string | bigint | number;
 
-const MIX_1: Uint64 = { high: 0xff51afd7, low: 0xed558ccd };
-const MIX_2: Uint64 = { high: 0xc4ceb9fe, low: 0x1a85ec53 };
-/** 2862933555777941757, the multiplier of the jump hash's random numbers. */
-const JUMP: Uint64 = { high: 0x27bb2ee6, low: 0x87b0b0fd };
+/** The last argument of every call that issues IDs. */
+export interface SnowflakeShardOptions {
+  /**
+   * Puts the new ID on the same shard as this key. It needs a layout with `shardBits`.
+   * @default none: IDs are spread evenly over the shards
+   */
+  shardKey?: ShardKey;
+}
 
-/**
- * Lamping and Veach's jump consistent hash, over MurmurHash3's 64-bit finaliser.
- * Users store rows by the result, so it must never change.
- */
-export function shardOf({ high, low }: Uint64, shards: number): number {
-  const key = { high, low };
-  fold(key);
-  multiply(key, MIX_1);
-  fold(key);
-  multiply(key, MIX_2);
-  fold(key);
+const MAX_KEY_LENGTH = 1000;
 
-  let shard = 0;
-  for (let next = 0; next < shards;) {
-    shard = next;
-    multiply(key, JUMP);
-    add(key, 1);
-    next = Math.floor((shard + 1) * (2 ** 31 / ((key.high >>> 1) + 1)));
+/** Chooses the shard field of each new ID. */
+export class ShardChooser {
+  /** `turn` is any 32-bit number. The same one gives the same shards again. */
+  constructor(
+    private readonly layout: Layout,
+    private turn: number,
+  ) {}
+
+  next(options: SnowflakeShardOptions | undefined): number {
+    const { layout } = this;
+    if (options !== undefined) {
+      if (options?.shardKey !== undefined) return shardOfKey(layout, options.shardKey);
+      requireNoKey(options);
+    }
+    if (layout.shardBits === 0) return 0;
+    // Steps of the golden ratio spread evenly, also when only every nth ID goes to one table.
+    this.turn = (this.turn + 0x9e3779b9) | 0;
+    return this.turn >>> (32 - layout.shardBits);
   }
-  return shard;
 }
 
-/** `key ^= key >> 33` */
-function fold(key: Uint64): void {
-  key.low = (key.low ^ (key.high >>> 1)) >>> 0;
+/** A key that is undefined or misspelt would scatter a family of rows without a word. */
+function requireNoKey(options: unknown): void {
+  if (typeof options !== 'object' || !options) {
+    throw invalidArgument('options', options, 'Pass { shardKey }, or nothing.');
+  }
+  if ('shardKey' in options) throw invalidKey(undefined);
+  refuseOtherKeys(options, 'shardKey');
 }
 
-/** Modulo 2^64. */
-function multiply(key: Uint64, by: Uint64): void {
-  const low = Math.imul(key.low, by.low) >>> 0;
-  // The product of doubles is rounded, but by far less than one word.
-  const carry = Math.floor((key.low * by.low - low) / WORD + 0.5);
-  key.high = (carry + Math.imul(key.low, by.high) + Math.imul(key.high, by.low)) >>> 0;
-  key.low = low;
+/** The shard field for a key. Users store rows by the result, so it must never change. */
+export function shardOfKey(layout: Layout, key: unknown): number {
+  if (layout.shardBits > 0) return lowBitsOf(key) & (layout.shards - 1);
+  throw invalidArgument(
+    'shardKey',
+    key,
+    `Layout ${layout.name} has no shard field. Use the layout 'sharded'.`,
+  );
+}
+
+function lowBitsOf(key: unknown): number {
+  if (typeof key === 'number' && Number.isSafeInteger(key) && key >= 0) return key | 0;
+  if (typeof key === 'bigint' && key >= 0) return Number(BigInt.asIntN(32, key));
+  if (typeof key !== 'string' || !key || key.length > MAX_KEY_LENGTH) throw invalidKey(key);
+  let low = 0;
+  for (let at = 0; at < key.length; at++) {
+    const digit = key.charCodeAt(at) - 48;
+    if (digit >>> 0 > 9) return hashOf(key);
+    low = (Math.imul(low, 10) + digit) | 0;
+  }
+  return low;
+}
+
+/** The CRC-32 of the text's UTF-8 bytes, with A to Z in lower case, as UUIDs come in both. */
+function hashOf(key: string): number {
+  if (key !== key.trim()) throw invalidKey(key);
+  let crc = -1;
+  for (const byte of utf8(key)) {
+    crc ^= byte >= 65 && byte <= 90 ? byte + 32 : byte;
+    for (let bit = 0; bit < 8; bit++) crc = (crc >>> 1) ^ (-(crc & 1) & 0xedb88320);
+  }
+  return ~crc;
+}
+
+function invalidKey(key: unknown): Error {
+  return invalidArgument(
+    'shardKey',
+    key,
+    `Pass a safe integer or a bigint from 0 up, or text of 1 to ${MAX_KEY_LENGTH} characters ` +
+      'with no space around it.',
+  );
 }

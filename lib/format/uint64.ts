@@ -1,5 +1,3 @@
-import { endianness } from 'node:os';
-
 /** A 64-bit value as two unsigned 32-bit halves: exact like a bigint, and far cheaper. */
 export interface Uint64 {
   high: number;
@@ -8,33 +6,33 @@ export interface Uint64 {
 
 export const WORD = 2 ** 32;
 
-/** Where each half of `whole` lies in `halves`. */
-const LOW = endianness() === 'LE' ? 0 : 1;
-const HIGH = 1 - LOW;
-
-const whole = new BigUint64Array(1);
+const whole = BigUint64Array.of(1n);
 const halves = new Uint32Array(whole.buffer);
 
-export function toBigInt(words: Uint64): bigint {
-  halves[HIGH] = words.high;
-  halves[LOW] = words.low;
+/** Where each half of `whole` lies in `halves`, in this machine's byte order. */
+const HIGH = halves[0];
+const LOW = halves[1];
+
+export function toBigInt(value: Uint64): bigint {
+  halves[HIGH] = value.high;
+  halves[LOW] = value.low;
   return whole[0];
 }
 
-export function setBigInt(words: Uint64, value: bigint): void {
-  whole[0] = value;
-  words.high = halves[HIGH];
-  words.low = halves[LOW];
+export function setBigInt(value: Uint64, from: bigint): void {
+  whole[0] = from;
+  value.high = halves[HIGH];
+  value.low = halves[LOW];
 }
 
 /** Adds a safe integer. */
-export function add(words: Uint64, amount: number): void {
-  const sum = words.low + amount;
+export function add(value: Uint64, amount: number): void {
+  const sum = value.low + amount;
   if (sum < WORD) {
-    words.low = sum;
+    value.low = sum;
   } else {
-    words.low = sum >>> 0;
-    words.high += Math.floor(sum / WORD);
+    value.low = sum >>> 0;
+    value.high += Math.floor(sum / WORD);
   }
 }
 

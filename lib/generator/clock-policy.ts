@@ -21,7 +21,7 @@ export function isBehind(sequence: Sequence, now: number): boolean {
 }
 
 /**
- * How long a call must wait for its ID: 0 if it may advance now. Throws if the rules bear neither.
+ * How long a call must wait for its ID: 0 if it may advance now. Throws if the rules allow neither.
  * The call has waited `waitedMs` so far, and the clock stood still for the last `stalledMs` of it.
  */
 export function delayMs(

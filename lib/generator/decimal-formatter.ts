@@ -1,8 +1,12 @@
-import { pageAfter, toDecimal } from '../format/decimal.js';
+import { toDecimal, writeFollowing } from '../format/decimal.js';
 import type { Uint64 } from '../format/uint64.js';
 
 /** A shorter run does not pay for a page. */
 const LEAST_RUN = 8;
+
+/** Room for 64 IDs. A slice of a string keeps all of it alive, so a page is small. */
+const page = new Uint32Array(64 * 5);
+const pageBytes = Buffer.from(page.buffer);
 
 /**
  * Turns one generator's IDs into strings. Once they come in a run, it writes the next ones ahead as
@@ -17,7 +21,7 @@ export class DecimalFormatter {
 
   constructor(private readonly step: number) {}
 
-  spell(id: Uint64): string {
+  format(id: Uint64): string {
     const { expected } = this;
     const follows = id.low === expected.low && id.high === expected.high;
     expected.high = id.high;
@@ -30,7 +34,10 @@ export class DecimalFormatter {
     const text = toDecimal(id);
     this.run = follows ? this.run + 1 : 0;
     // Up to eight digits, the IDs of one page could differ in length.
-    this.page = this.run >= LEAST_RUN && text.length > 8 ? pageAfter(id, this.step) : '';
+    this.page =
+      this.run >= LEAST_RUN && text.length > 8
+        ? pageBytes.toString('latin1', 0, writeFollowing(id, this.step, page))
+        : '';
     this.at = 0;
     this.zeros = 20 - text.length;
     return text;

@@ -1,83 +1,119 @@
-import { type ClockRules, delayMs, isBehind } from './clock-policy.js';
 import { SnowflakeError } from '../format/error.js';
-import type { Sequence } from './sequence.js';
-import { DecimalFormatter } from './decimal-formatter.js';
-import { Wait } from './wait.js';
+import { ShardChooser, type SnowflakeShardOptions } from '../format/shard.js';
 import type { Uint64 } from '../format/uint64.js';
+import type { Claim } from './claim.js';
+import { delayMs, isBehind } from './clock-policy.js';
+import { DecimalFormatter } from './decimal-formatter.js';
+import type { GeneratorSettings } from './generator.js';
+import { closed, type Sequence } from './sequence.js';
+import { Wait } from './wait.js';
+import { WaitQueue } from './wait-queue.js';
 
-export interface IssueRules extends ClockRules {
-  readonly clock: () => number;
-  readonly sequenceStart: 'random' | 'zero';
-}
+type Options = SnowflakeShardOptions | undefined;
 
-/** Neighbouring IDs of one tick, by the words of the first. */
+/** Neighbouring IDs of one tick and one shard: the first of them, and how many there are. */
 export interface Run extends Uint64 {
   readonly count: number;
 }
 
-interface Waiter {
-  readonly resolve: (id: string) => void;
-  readonly reject: (error: unknown) => void;
-  /** The queue's `waitedMs` when this call joined it. */
-  readonly joinedMs: number;
-}
-
-/** Drives a sequence by one registration's clock and rules, and does the waiting that they ask. */
+/** Drives a sequence by one generator's clock and policies, and does the waiting that they ask. */
 export class Issuer {
-  readonly speller: DecimalFormatter;
-  clockSteps = 0;
-  waits = 0;
+  readonly formatter: DecimalFormatter;
+  readonly startedMs: number;
 
   private readonly clock: () => number;
+  private readonly sequence: Sequence;
+  private readonly shards: ShardChooser;
+  private readonly queue: WaitQueue;
+  private readonly isRandom: boolean;
+  /** The sequence may be older than this generator. */
+  private readonly issuedAtBoot: number;
+  private clockSteps = 0;
+  private waits = 0;
   private open = true;
   private behind = false;
-  private queue: { readonly waiters: Waiter[]; readonly wait: Wait } | undefined;
+  private released: Promise<void> | undefined = undefined;
 
   constructor(
-    private readonly rules: IssueRules,
-    private readonly sequence: Sequence,
+    readonly settings: GeneratorSettings,
+    readonly claim: Claim,
   ) {
-    this.clock = rules.clock;
-    this.speller = new DecimalFormatter(sequence.layout.sequenceStep);
+    this.clock = settings.clock;
+    this.startedMs = this.clock();
+    this.sequence = claim.sequence;
+    this.issuedAtBoot = claim.sequence.issued;
+    this.isRandom = settings.sequenceStart === 'random';
+    this.shards = new ShardChooser(
+      settings.layout,
+      this.isRandom ? (Math.random() * 2 ** 32) | 0 : 0,
+    );
+    this.formatter = new DecimalFormatter(settings.layout.sequenceStep);
+    this.queue = new WaitQueue(
+      (shard, waitedMs, wait) => {
+        const now = this.clock();
+        const delay = this.step(now, 1, shard, waitedMs, wait.stalledAt(now));
+        return delay > 0 ? delay : this.formatter.format(this.sequence);
+      },
+      () => this.pendingRenewal(),
+    );
   }
 
-  /** The next ID, in words that the following call overwrites. */
-  next(): Uint64 {
+  /** The next ID, in an object that the following call overwrites. */
+  next(options: Options): Uint64 {
+    const shard = this.shards.next(options);
     const now = this.clock();
-    if (this.step(now, 1) > 0) this.block(new Wait(now), 1);
+    if (this.step(now, 1, shard, 0, 0) > 0) this.block(new Wait(now), 1, shard);
     return this.sequence;
   }
 
   /** The next ID, or a promise of it if there is anything to wait for. First come, first served. */
-  nextOrPromise(): string | Promise<string> {
-    if (!this.queue && this.step(this.clock(), 1) === 0) return this.speller.spell(this.sequence);
-    return new Promise((resolve, reject) => this.enqueue(resolve, reject));
+  nextOrPromise(options: Options): string | Promise<string> {
+    const shard = this.shards.next(options);
+    if (this.isFree() && this.step(this.clock(), 1, shard, 0, 0) === 0) {
+      return this.formatter.format(this.sequence);
+    }
+    this.waits++;
+    return this.queue.join(shard);
   }
 
   /** `count` IDs, all or none. */
-  nextRuns(count: number): Run[] {
+  nextRuns(count: number, options: Options): Run[] {
     const { sequence } = this;
-    const before = { ...sequence };
+    const isSpread = sequence.layout.shardBits > 0 && options?.shardKey === undefined;
+    const takeBack = sequence.checkpoint();
     const wait = new Wait(NaN);
     const runs: Run[] = [];
     try {
       for (let wanted = count; wanted > 0;) {
-        if (this.step(this.clock(), wanted) > 0) this.block(wait, wanted);
-        const more = Math.min(wanted - 1, sequence.left);
+        const shard = this.shards.next(options);
+        if (this.step(this.clock(), wanted, shard, 0, 0) > 0) this.block(wait, wanted, shard);
+        const more = isSpread ? 0 : Math.min(wanted - 1, sequence.left);
         runs.push({ high: sequence.high, low: sequence.low, count: more + 1 });
-        sequence.take(more);
+        sequence.take(more, shard);
         wanted -= more + 1;
       }
     } catch (error) {
       // Nothing else ran meanwhile and nothing was handed out, so the IDs can go back.
-      Object.assign(sequence, before);
+      takeBack();
       throw error;
     }
     return runs;
   }
 
-  /** What a call made now would throw, if anything. */
-  fault(): SnowflakeError | undefined {
+  /** Whether {@link next} would block now, jump the queue, or miss a renewal. */
+  mustWait(): boolean {
+    if (!this.isFree()) return true;
+    const now = this.clock();
+    return !this.sequence.continuesAt(now) && this.delayAt(now, 0, 0) > 0;
+  }
+
+  pendingRenewal(): Promise<void> | undefined {
+    return this.released ? undefined : this.claim.pendingRenewal?.();
+  }
+
+  /** What a call made now would throw, if anything. The tail after shutdown does not count. */
+  nextError(): SnowflakeError | undefined {
+    if (this.released) return closed();
     try {
       const now = this.clock();
       this.delayAt(now, 0, 0);
@@ -89,79 +125,62 @@ export class Issuer {
     }
   }
 
-  close(): void {
+  counters(): { issued: number; clockSteps: number; waits: number } {
+    const { clockSteps, waits } = this;
+    return { issued: this.sequence.issued - this.issuedAtBoot, clockSteps, waits };
+  }
+
+  /** Gives the worker ID back. Calls go on while the sequence's tail lasts. */
+  release(): Promise<void> {
+    return (this.released ??= this.claim.release());
+  }
+
+  /** Gives the worker ID back, and refuses every later call. */
+  close(): Promise<void> {
     this.open = false;
+    return this.release();
+  }
+
+  private isFree(): boolean {
+    return this.queue.isEmpty && !this.pendingRenewal();
   }
 
   /** Takes one of `wanted` IDs and returns 0, or takes none and returns how long to wait. */
-  private step(now: number, wanted: number, waitedMs = 0, stalledMs = 0): number {
-    if (!this.open || !this.sequence.continuesAt(now)) {
-      return this.stepChecked(now, wanted, waitedMs, stalledMs);
+  private step(
+    now: number,
+    wanted: number,
+    shard: number,
+    waitedMs: number,
+    stalledMs: number,
+  ): number {
+    if (this.open && this.sequence.continuesAt(now)) {
+      this.sequence.take(1, shard);
+      return 0;
     }
-    this.sequence.take(1);
-    return 0;
-  }
-
-  private stepChecked(now: number, wanted: number, waitedMs: number, stalledMs: number): number {
     const delay = this.delayAt(now, waitedMs, stalledMs);
     if (delay > 0) return delay;
     // A random start lies in the lower half, and leaves room for a batch that can fit the tick.
     const { idsPerTick } = this.sequence.layout;
     const startBelow = Math.min(idsPerTick / 2, Math.max(idsPerTick - wanted, 0));
-    this.sequence.advance(now, this.rules.sequenceStart === 'random' ? startBelow : 0);
+    this.sequence.advance(now, this.isRandom ? startBelow : 0, shard);
     return 0;
   }
 
   private delayAt(now: number, waitedMs: number, stalledMs: number): number {
-    if (!this.open) {
-      throw new SnowflakeError(
-        'CLOSED',
-        'This generator has shut down and given up its worker ID. Finish work before closing the app.',
-      );
-    }
+    if (!this.open) throw closed();
     const behind = isBehind(this.sequence, now);
     if (behind && !this.behind) this.clockSteps++;
     this.behind = behind;
-    return delayMs(this.rules, this.sequence, now, waitedMs, stalledMs);
+    return delayMs(this.settings, this.sequence, now, waitedMs, stalledMs);
   }
 
-  private block(wait: Wait, wanted: number): void {
+  private block(wait: Wait, wanted: number, shard: number): void {
     this.waits++;
     for (;;) {
       const now = this.clock();
-      const delay = this.step(now, wanted, wait.waitedMs, wait.stalledAt(now));
+      const delay = this.step(now, wanted, shard, wait.waitedMs, wait.stalledAt(now));
       if (delay === 0) return;
       wait.block(delay);
     }
-  }
-
-  private enqueue(resolve: Waiter['resolve'], reject: Waiter['reject']): void {
-    this.waits++;
-    const { waiters, wait } = (this.queue ??= { waiters: [], wait: new Wait(NaN) });
-    waiters.push({ resolve, reject, joinedMs: wait.waitedMs });
-    if (waiters.length === 1) void this.serve(waiters, wait);
-  }
-
-  /** One timer serves the whole queue, however long it is. */
-  private async serve(waiters: Waiter[], wait: Wait): Promise<void> {
-    for (let served = 0; served < waiters.length;) {
-      const { resolve, reject, joinedMs } = waiters[served];
-      try {
-        const now = this.clock();
-        const delay = this.step(now, 1, wait.waitedMs - joinedMs, wait.stalledAt(now));
-        if (delay > 0) {
-          // Dropped now, so that a queue that never empties does not grow without end.
-          waiters.splice(0, served);
-          served = 0;
-          await wait.pause(delay);
-          continue;
-        }
-        resolve(this.speller.spell(this.sequence));
-      } catch (error) {
-        reject(error);
-      }
-      served++;
-    }
-    this.queue = undefined;
   }
 }

@@ -44,7 +44,7 @@ export class PublicIds {
     return head + BASE62.write(take(sealed, 0)) + BASE62.write(take(sealed, 8));
   }
 
-  /** The words of an ID of at most `bits` bits, which the next call overwrites. */
+  /** The value of an ID of at most `bits` bits, which the next call overwrites. */
   read(text: string, prefix = '', bits: number): Uint64 {
     const { head, check } = this.kindOf(prefix);
     if (loadBlock(text, head)) {

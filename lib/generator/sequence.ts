@@ -17,10 +17,17 @@ export interface Window {
   readonly graceMs: number;
 }
 
-/** Gives the best window for a tick. It has recorded that window before it returns. */
-export type Grantor = (tick: number) => Window;
+/**
+ * Gives the best window for a tick, and has recorded that window before it returns. In a dry run no
+ * ID follows, so it records nothing.
+ */
+export type WindowSource = (tick: number, isDryRun: boolean) => Window;
 
-/** The last ID issued, in its words, and the step to the next. It never reads the clock itself. */
+/** How much of its window a sequence keeps at shutdown, and how long it may use that. */
+const TAIL_MS = 20;
+const TAIL_GRACE_MS = 60_000;
+
+/** The last ID issued, and the step to the next. It never reads the clock itself. */
 export class Sequence implements Uint64 {
   // Not 0, which V8 would store as a small integer, only to deoptimise when a word outgrows that.
   high = NaN;
@@ -31,15 +38,17 @@ export class Sequence implements Uint64 {
   /** The latest tick that the clock has shown. `tick` is ahead of it after borrowing. */
   clockTick = -1;
 
+  private shard = 0;
   private clockFromMs = 0;
   private clockUntilMs = 0;
   private tickSize = 0;
   private issuedBeforeTick = 0;
+  private tail: Window | undefined = undefined;
 
   constructor(
     readonly layout: Layout,
     private readonly datacenterId: number,
-    private readonly grantor: Grantor,
+    private readonly windows: WindowSource,
   ) {}
 
   get issued(): number {
@@ -51,33 +60,40 @@ export class Sequence implements Uint64 {
     return this.left > 0 ? this.tick : this.tick + 1;
   }
 
+  /** Skips the ticks up to `tick`, which others may have used when the clock showed `clockTick`. */
+  startAfter(tick: number, clockTick: number): void {
+    if (tick >= this.tick) {
+      this.issuedBeforeTick = this.issued;
+      this.tickSize = this.left = 0;
+      this.tick = tick;
+    }
+    this.seeClock(clockTick);
+  }
+
   /** Whether the clock has stayed within its tick and there is room: then nothing needs checking. */
   continuesAt(now: number): boolean {
     return now >= this.clockFromMs && now < this.clockUntilMs && this.left > 0;
   }
 
-  /** Takes `count` more IDs of the current tick. */
-  take(count: number): void {
+  /** Takes `count` more IDs of the current tick. The last of them gets `shard`. */
+  take(count: number, shard: number): void {
     this.left -= count;
-    add(this, count * this.layout.sequenceStep);
+    add(this, count * this.layout.sequenceStep + shard - this.shard);
+    this.shard = shard;
   }
 
   /**
    * Takes the next ID, or throws and changes nothing. A new tick starts at a random number below
    * `startBelow`, unless the last one was busy.
    */
-  advance(now: number, startBelow: number): void {
+  advance(now: number, startBelow: number, shard: number): void {
     const { layout } = this;
     const clockTick = layout.tickAt(now);
-    const window = this.grantor(Math.max(clockTick, this.openTick));
-    const tick = this.tickIn(window, clockTick, now);
-
-    if (clockTick > this.clockTick) {
-      this.clockTick = clockTick;
-      this.clockFromMs = layout.startOf(clockTick);
-      this.clockUntilMs = this.clockFromMs + layout.timeUnitMs;
-    }
-    if (tick === this.tick) return this.take(1);
+    const window = this.windowAt(clockTick, false);
+    const tick = this.tickIn(window, clockTick);
+    this.requireInside(window, tick, now);
+    this.seeClock(clockTick);
+    if (tick === this.tick) return this.take(1, shard);
 
     const issuedInTick = this.tickSize - this.left;
     const busy = issuedInTick * 2 > layout.idsPerTick;
@@ -86,25 +102,67 @@ export class Sequence implements Uint64 {
     this.tick = tick;
     this.tickSize = layout.idsPerTick - start;
     this.left = this.tickSize - 1;
-    layout.pack(this, tick, layout.nodeOf(this.datacenterId, window.workerId), start);
+    this.shard = shard;
+    layout.pack(this, tick, layout.nodeOf(this.datacenterId, window.workerId), start, shard);
   }
 
   /** Throws what {@link advance} would. */
   check(now: number): void {
     const clockTick = this.layout.tickAt(now);
-    this.tickIn(this.grantor(Math.max(clockTick, this.openTick)), clockTick, now);
+    const window = this.windowAt(clockTick, true);
+    this.requireInside(window, this.tickIn(window, clockTick), now);
   }
 
-  private tickIn(window: Window, clockTick: number, now: number): number {
-    const { layout } = this;
-    const tick = Math.max(Math.min(clockTick, window.reserveTick), window.firstTick, this.openTick);
-    if (tick > layout.lastTick) throw layoutExpired(layout);
-    if (tick > window.lastTick) throw leaseExpired(window, 'has no timestamps left');
-    if (now - layout.startOf(tick + 1) > window.graceMs) {
-      throw leaseExpired(window, `is over graceMs (${window.graceMs}) behind the clock`);
-    }
-    return tick;
+  /** Gives a function that takes back every ID from here on. None of them may have been used. */
+  checkpoint(): () => void {
+    const before = { ...this };
+    return () => void Object.assign(this, before);
   }
+
+  /**
+   * Asks for no more windows, and keeps a few ticks of this one for work that is still draining.
+   * Gives the time from which it will issue no timestamp. The caller records that.
+   */
+  keepTail(now: number): number {
+    const { layout } = this;
+    const clockTick = Number.isFinite(now) ? layout.tickAt(now) : this.tick;
+    const window = this.windowAt(clockTick, true);
+    const reserveTick = this.tickIn(window, clockTick);
+    const wantedTick = reserveTick + Math.floor(TAIL_MS / layout.timeUnitMs);
+    const lastTick = Math.min(wantedTick, window.lastTick);
+    this.tail = { ...window, reserveTick, lastTick, graceMs: TAIL_GRACE_MS };
+    return layout.startOf(Math.max(lastTick, this.tick) + 1);
+  }
+
+  private seeClock(clockTick: number): void {
+    if (clockTick <= this.clockTick) return;
+    this.clockTick = clockTick;
+    this.clockFromMs = this.layout.startOf(clockTick);
+    this.clockUntilMs = this.clockFromMs + this.layout.timeUnitMs;
+  }
+
+  private windowAt(clockTick: number, isDryRun: boolean): Window {
+    return this.tail ?? this.windows(Math.max(clockTick, this.openTick), isDryRun);
+  }
+
+  private tickIn(window: Window, clockTick: number): number {
+    return Math.max(Math.min(clockTick, window.reserveTick), window.firstTick, this.openTick);
+  }
+
+  private requireInside(window: Window, tick: number, now: number): void {
+    const { layout } = this;
+    if (tick > layout.lastTick) throw layoutExpired(layout);
+    if (tick > window.lastTick || now - layout.startOf(tick + 1) > window.graceMs) {
+      throw this.tail ? closed() : leaseExpired(window, tick);
+    }
+  }
+}
+
+export function closed(): SnowflakeError {
+  return new SnowflakeError(
+    'CLOSED',
+    'This generator has shut down and given up its worker ID. Finish work before closing the app.',
+  );
 }
 
 export function layoutExpired(layout: Layout): SnowflakeError {
@@ -115,7 +173,11 @@ export function layoutExpired(layout: Layout): SnowflakeError {
   );
 }
 
-function leaseExpired(window: Window, fault: string): SnowflakeError {
+function leaseExpired(window: Window, tick: number): SnowflakeError {
+  const fault =
+    tick > window.lastTick
+      ? 'has no timestamps left'
+      : `is over graceMs (${window.graceMs}) behind the clock`;
   return new SnowflakeError(
     'LEASE_EXPIRED',
     `The lease on worker ID ${window.workerId} ${fault}. IDs resume once it is renewed: ` +

@@ -1,5 +1,5 @@
 import { Inject, Injectable } from '@nestjs/common';
-import type { SnowflakeStatus } from '../generator/generator.js';
+import type { SnowflakeStatus } from '../generator/status.js';
 import { SnowflakeService } from './service.js';
 import { generatorSymbol } from './tokens.js';
 

@@ -1,5 +1,5 @@
 import type { OnApplicationShutdown } from '@nestjs/common';
-import { SnowflakeGenerator } from '../generator/generator.js';
+import { issuerOf, SnowflakeGenerator } from '../generator/generator.js';
 
 /**
  * Issues and reads Snowflake IDs. It is ready as soon as it is injected.
@@ -10,6 +10,6 @@ import { SnowflakeGenerator } from '../generator/generator.js';
 export class SnowflakeService extends SnowflakeGenerator implements OnApplicationShutdown {
   /** Gives up the worker ID in Nest's last hook, since requests are still served after the earlier ones. */
   onApplicationShutdown(): Promise<void> {
-    return this.close();
+    return issuerOf(this)!.release();
   }
 }

@@ -3,14 +3,16 @@ import { Layout } from '../format/layout.js';
 import { type LayoutName, type LayoutOptions, PRESETS } from '../format/presets.js';
 import { OptionBag, readChoice, refuse, type Setting } from './setting.js';
 
-const PRESET_NAMES = Object.keys(PRESETS) as LayoutName[];
+/** The names of the built-in layouts. */
+export const LAYOUT_NAMES: readonly LayoutName[] = Object.keys(PRESETS) as LayoutName[];
+
 const DAY_MS = 86_400_000;
 
 /** Builds the layout that a user's `layout` and `epoch` settings describe. */
 export function readLayout(layout: Setting | undefined, epoch: Setting | undefined): Layout {
   const epochMs = epoch && readInstant(epoch.value, (fix) => refuse(epoch, fix));
   if (layout === undefined || typeof layout.value !== 'object') {
-    const name = layout ? readChoice(layout, PRESET_NAMES) : 'classic';
+    const name = layout ? readChoice(layout, LAYOUT_NAMES) : 'classic';
     return new Layout(name, PRESETS[name], epochMs ?? PRESETS[name].epoch);
   }
 
@@ -28,15 +30,24 @@ export function readLayout(layout: Setting | undefined, epoch: Setting | undefin
 function readFields(layout: Setting): LayoutOptions {
   const fields = new OptionBag(
     layout.value,
-    ['timestampBits', 'datacenterBits', 'workerBits', 'sequenceBits', 'timeUnitMs', 'order'],
+    [
+      'timestampBits',
+      'datacenterBits',
+      'workerBits',
+      'sequenceBits',
+      'shardBits',
+      'timeUnitMs',
+      'order',
+    ],
     'layout.',
   );
   const timestampBits = fields.integer('timestampBits', 1, 52);
   const datacenterBits = fields.integer('datacenterBits', 0, 32, 0);
   const workerBits = fields.integer('workerBits', 0, 32);
   const sequenceBits = fields.integer('sequenceBits', 1, 32);
+  const shardBits = fields.integer('shardBits', 0, 30, 0);
   // Layout.pack adds these fields up in one double.
-  if (datacenterBits + workerBits + sequenceBits > 52) {
+  if (datacenterBits + workerBits + sequenceBits + shardBits > 52) {
     refuse(layout, 'Use 52 bits at most for the fields below the timestamp.');
   }
   return {
@@ -44,6 +55,7 @@ function readFields(layout: Setting): LayoutOptions {
     datacenterBits,
     workerBits,
     sequenceBits,
+    shardBits,
     timeUnitMs: fields.integer('timeUnitMs', 1, DAY_MS, 1),
     order: fields.choice('order', ['worker-sequence', 'sequence-worker'], 'worker-sequence'),
   };

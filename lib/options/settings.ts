@@ -1,5 +1,5 @@
 import { clockInvalid } from '../generator/clock-policy.js';
-import type { CodecSettings } from '../format/codec.js';
+import type { CodecSettings } from '../generator/codec.js';
 import type { GeneratorSettings } from '../generator/generator.js';
 import { iso } from '../format/instant.js';
 import type { Layout } from '../format/layout.js';

@@ -1,4 +1,4 @@
-import { SnowflakeCodec } from '../format/codec.js';
+import { SnowflakeCodec } from '../generator/codec.js';
 import { SnowflakeGenerator } from '../generator/generator.js';
 import { boot } from './boot.js';
 import type { Log, SnowflakeCodecOptions, SnowflakeOptions } from '../options/types.js';

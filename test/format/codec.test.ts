@@ -143,17 +143,20 @@ describe('shardOf', () => {
   const quietIds = (codec) =>
     Array.from({ length: 8000 }, (_, at) => codec.compose({ timestamp: T + at * 1000 }));
 
-  it.each(presets)('is even on %s where the low bits are constant', (layout) => {
-    const codec = createCodec({ layout });
-    const ids = quietIds(codec);
-    for (const shards of [2, 7, 8, 64]) {
-      const counts = new Array(shards).fill(0);
-      for (const id of ids) counts[codec.shardOf(id, shards)]++;
-      const mean = ids.length / shards;
-      const worst = Math.max(...counts.map((count) => Math.abs(count - mean)));
-      expect(worst).toBeLessThan(4.5 * Math.sqrt(mean));
-    }
-  });
+  it.each(presets.filter((name) => name !== 'sharded'))(
+    'is even on %s where the low bits are constant',
+    (layout) => {
+      const codec = createCodec({ layout });
+      const ids = quietIds(codec);
+      for (const shards of [2, 7, 8, 64]) {
+        const counts = new Array(shards).fill(0);
+        for (const id of ids) counts[codec.shardOf(id, shards)]++;
+        const mean = ids.length / shards;
+        const worst = Math.max(...counts.map((count) => Math.abs(count - mean)));
+        expect(worst).toBeLessThan(4.5 * Math.sqrt(mean));
+      }
+    },
+  );
 
   it.each([1, 4, 15])('moves only the new shard’s share when %i shards grow by one', (shards) => {
     const ids = quietIds(classic);

@@ -9,7 +9,7 @@ const edge = fc.oneof(
   fc.bigInt(1n, 2n ** 31n - 1n).map((high) => high << 32n),
 );
 
-it('spells runs across every edge as BigInt does, whatever is skipped', () => {
+it('formats runs across every edge as BigInt does, whatever is skipped', () => {
   const skips = fc.array(fc.nat(199), { maxLength: 3 });
   const property = fc.property(
     edge,
@@ -21,16 +21,16 @@ it('spells runs across every edge as BigInt does, whatever is skipped', () => {
       const ids = Array.from({ length: 200 }, (_, n) => at + BigInt(n - before) * step).filter(
         (id, n) => id >= 0n && !skipped.includes(n),
       );
-      const speller = new DecimalFormatter(Number(step));
-      const words = ids.map((id) => ({ high: Number(id >> 32n), low: Number(id & 0xffffffffn) }));
-      expect(words.map((id) => speller.spell(id))).toEqual(ids.map(String));
+      const formatter = new DecimalFormatter(Number(step));
+      const values = ids.map((id) => ({ high: Number(id >> 32n), low: Number(id & 0xffffffffn) }));
+      expect(values.map((id) => formatter.format(id))).toEqual(ids.map(String));
     },
   );
   fc.assert(property, { seed: 6, numRuns: 1000 });
 });
 
 it('does not take an ID for the next of its run by the low word alone', () => {
-  const speller = new DecimalFormatter(1);
-  for (let low = 0; low < 20; low++) speller.spell({ high: 7, low });
-  expect(speller.spell({ high: 8, low: 20 })).toBe(String((8n << 32n) + 20n));
+  const formatter = new DecimalFormatter(1);
+  for (let low = 0; low < 20; low++) formatter.format({ high: 7, low });
+  expect(formatter.format({ high: 8, low: 20 })).toBe(String((8n << 32n) + 20n));
 });

@@ -1,4 +1,5 @@
-import { tooWideForNumber } from '../../generator/generator.js';
+import { layoutOf } from '../../format/codec.js';
+import { issueId, tooWideForNumber } from '../../generator/generator.js';
 import type { Generator, Generators } from '../generators.js';
 import { setClass, setStamped } from './tags.js';
 import type { Field } from './plan.js';
@@ -8,9 +9,8 @@ import { unavailable } from './unavailable.js';
 /** The generator of a field. Throws if the app has none, or its IDs do not fit the field. */
 export function generatorFor(field: Field, generators: Generators): Generator {
   const generator = generators.get(field.generator);
-  if (field.type === 'number' && generator.layout && generator.layout.bits > 53) {
-    throw tooWideForNumber(generator.layout);
-  }
+  const layout = layoutOf(generator);
+  if (field.type === 'number' && layout && layout.bits > 53) throw tooWideForNumber(layout);
   return generator;
 }
 
@@ -31,11 +31,7 @@ export function stamp(slots: Slot[], generators: Generators, from = 0): Promise<
 
 function draw(generator: Generator): string | Promise<string> {
   try {
-    // A test's fake has no issuer, and its spy is an own property.
-    if (generator.issuer && !Object.hasOwn(generator, 'nextId')) {
-      return generator.issuer.nextOrPromise();
-    }
-    return generator.nextId?.() ?? generator.nextIdAsync!();
+    return issueId(generator);
   } catch (error) {
     return unavailable(error);
   }

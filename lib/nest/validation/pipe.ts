@@ -1,6 +1,7 @@
 import { BadRequestException, Inject, Injectable, mixin, Optional } from '@nestjs/common';
 import type { ArgumentMetadata, PipeTransform, Type } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
+import { layoutOf } from '../../format/codec.js';
 import { invalidOption, SnowflakeError } from '../../format/error.js';
 import { OptionBag } from '../../options/setting.js';
 import { type Generator, Generators } from '../generators.js';
@@ -85,7 +86,7 @@ export class ParseSnowflakePipe implements PipeTransform {
     if (optional && (value === undefined || value === null)) return value;
     const subject = metadata?.data ?? 'The value';
     const generator: Generator | undefined = this.named ?? this.injected;
-    const bits = generator?.layout?.bits ?? BIGINT_BITS;
+    const bits = layoutOf(generator)?.bits ?? BIGINT_BITS;
     const given = publicId ? decode(generator!, publicId, value, subject) : value;
     const declared = (metadata?.metatype as unknown) === BigInt ? 'bigint' : 'string';
     const id = readInput(given, bits, type ?? declared);

@@ -50,8 +50,7 @@ export class Tenancy {
     this.markFile = markFile;
     this.window.firstTick = firstTick;
     this.window.lastTick = firstTick - 1;
-    this.sequence.tick = firstTick - 1;
-    this.sequence.clockTick = layout.tickAt(Math.max(mark?.clockMs ?? now, now));
+    this.sequence.startAfter(firstTick - 1, layout.tickAt(Math.max(mark?.clockMs ?? now, now)));
     if (!markFile) this.warnUnmarked();
     // A timer can fire a little early, so look again, but only twice: the clock may be frozen.
     for (let tries = 0; tries < 3 && clock() < now + waitMs; tries++) {

@@ -1,0 +1,54 @@
+import { hide, IdCodec, LAYOUT } from '../format/codec.js';
+import { toDecimal } from '../format/decimal.js';
+import { SnowflakeError } from '../format/error.js';
+import { readId, type SnowflakeIdInput } from '../format/id.js';
+import type { Layout } from '../format/layout.js';
+import type { PublicIds } from './public-id.js';
+
+export interface CodecSettings {
+  readonly layout: Layout;
+  readonly publicIds?: PublicIds;
+}
+
+const PUBLIC_IDS = Symbol('publicIds');
+
+/** Everything that can be done with the IDs of one layout without holding a worker ID. */
+export class SnowflakeCodec extends IdCodec {
+  /** @internal */
+  declare readonly [PUBLIC_IDS]: PublicIds | undefined;
+
+  /** @internal */
+  constructor(settings: CodecSettings) {
+    super(settings.layout);
+    hide(this, PUBLIC_IDS, settings.publicIds);
+  }
+
+  /**
+   * A URL-safe token that shows neither the ID's time nor its neighbours, and cannot be forged.
+   * It needs the `publicId` option. Holding a token is not authorisation.
+   * @param prefix The kind of thing, such as `ord`. A token is valid under its own prefix only.
+   * @example
+   * ids.toPublicId(order.id, 'ord'); // 'ord_' and 22 letters and digits
+   */
+  toPublicId(id: SnowflakeIdInput, prefix?: string): string {
+    return (this[PUBLIC_IDS] ?? noKeys()).write(readId(id, this[LAYOUT].bits), prefix);
+  }
+
+  /**
+   * The ID in a token, as a decimal string. Throws `INVALID_PUBLIC_ID` unless one of the keys made
+   * the token with this prefix.
+   * @example
+   * ids.fromPublicId(token, 'ord'); // '1541815603606036480'
+   */
+  fromPublicId(text: string, prefix?: string): string {
+    return toDecimal((this[PUBLIC_IDS] ?? noKeys()).read(text, prefix, this[LAYOUT].bits));
+  }
+}
+
+function noKeys(): never {
+  throw new SnowflakeError(
+    'INVALID_OPTION',
+    'Public IDs need a key. Make one with `openssl rand -hex 32`, keep it secret, and set the ' +
+      'option publicId: { keys: [key] }.',
+  );
+}
