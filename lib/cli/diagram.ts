@@ -1,33 +1,20 @@
 import { iso } from '../format/instant.js';
-import type { Layout, SnowflakeParts } from '../format/layout.js';
-
-interface Field {
-  readonly name: string;
-  readonly part: keyof SnowflakeParts;
-  readonly bits: number;
-}
-
-/** The fields that a layout has, from high bits to low. */
-function fieldsOf(layout: Layout): Field[] {
-  const time: Field = { name: 'timestamp', part: 'timestamp', bits: layout.timestampBits };
-  const sequence: Field = { name: 'sequence', part: 'sequence', bits: layout.sequenceBits };
-  const node: Field[] = [
-    { name: 'datacenter', part: 'datacenterId', bits: layout.datacenterBits },
-    { name: 'worker', part: 'workerId', bits: layout.workerBits },
-  ];
-  const low = layout.order === 'worker-sequence' ? [...node, sequence] : [sequence, ...node];
-  return [time, ...low].filter(({ bits }) => bits > 0);
-}
+import type { Layout, LayoutField, SnowflakeParts } from '../format/layout.js';
+import { timeSqlOf } from './sql.js';
 
 /** A row of `bits` cut into fields, with a line from each field down to its label. */
-function draw(fields: Field[], bits: string, describe: (field: Field) => string): string {
+function draw(
+  fields: LayoutField[],
+  bits: string,
+  describe: (field: LayoutField) => string,
+): string {
   const cells: string[] = [];
   const labels: string[] = [];
   let lines = '';
   for (const field of fields) {
     cells.push(bits.slice(0, field.bits));
     bits = bits.slice(field.bits);
-    labels.unshift(`${lines}└ ${field.name} ${describe(field)}\n`);
+    labels.unshift(`${lines}└ ${field.name.replace(/Id$/, '')} ${describe(field)}\n`);
     lines += '│'.padEnd(field.bits + 1);
   }
   return `${cells.join(' ')}\n${labels.join('')}`;
@@ -35,15 +22,16 @@ function draw(fields: Field[], bits: string, describe: (field: Field) => string)
 
 export function describeId(layout: Layout, id: string, parts: SnowflakeParts): string {
   const bits = BigInt(id).toString(2).padStart(layout.bits, '0');
-  const diagram = draw(fieldsOf(layout), bits, ({ part }) =>
-    part === 'timestamp' ? `${iso(parts[part])} (${parts[part]})` : String(parts[part]),
+  const diagram = draw(layout.fields, bits, ({ name }) =>
+    name === 'timestamp' ? `${iso(parts[name])} (${parts[name]})` : String(parts[name]),
   );
-  return `${id} (${layout.name})\n${diagram}\n`;
+  return `${id} (${layout.name})\n${diagram}`;
 }
 
 export function describeLayout(layout: Layout): string {
-  const fields = fieldsOf(layout);
-  const letters = fields.map(({ name, bits }) => name[0].repeat(bits)).join('');
+  const { fields } = layout;
+  // The sequence has the s, so the shard gets the k of its key.
+  const letters = fields.map(({ name, bits }) => (name === 'shard' ? 'k' : name[0]).repeat(bits));
   const count = (value: number): string => value.toLocaleString('en-US');
   const datacenters = ` in each of ${count(layout.datacenters)} datacenters`;
   const facts = {
@@ -51,13 +39,17 @@ export function describeLayout(layout: Layout): string {
     'Last date': iso(layout.lastMs),
     Tick: `${count(layout.timeUnitMs)} ms`,
     Workers: count(layout.workers) + (layout.datacenterBits > 0 ? datacenters : ''),
+    ...(layout.shardBits > 0 && { Shards: `up to ${count(layout.shards)}` }),
     'IDs per second': `${count((layout.idsPerTick * 1000) / layout.timeUnitMs)} for each worker`,
     'Fits a JavaScript number': layout.bits <= 53 ? 'yes' : 'no: keep IDs as strings or bigints',
   };
   return [
     `${layout.name}, ${layout.bits} bits`,
-    draw(fields, letters, ({ bits }) => `(${bits} ${bits === 1 ? 'bit' : 'bits'})`),
+    draw(fields, letters.join(''), ({ bits }) => `(${bits} ${bits === 1 ? 'bit' : 'bits'})`),
     ...Object.entries(facts).map(([name, value]) => name.padEnd(26) + value),
+    '',
+    'The time of a BIGINT column named id, in UTC:',
+    ...Object.entries(timeSqlOf(layout)).map(([name, sql]) => name.padEnd(12) + sql),
     '',
   ].join('\n');
 }

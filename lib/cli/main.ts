@@ -9,10 +9,14 @@ function write(stream: NodeJS.WriteStream, text: string): Promise<void> {
   });
 }
 
+function warn(message: string): Promise<void> {
+  // If standard error is closed too, only the exit code can report a fault.
+  return write(process.stderr, `snowflake-id: ${message}\n`).catch(() => undefined);
+}
+
 function fail(message: string): Promise<void> {
   process.exitCode = 1;
-  // With standard error closed too, the exit code is all that is left to say it.
-  return write(process.stderr, `snowflake-id: ${message}\n`).catch(() => undefined);
+  return warn(message);
 }
 
 async function main(): Promise<void> {
@@ -20,7 +24,8 @@ async function main(): Promise<void> {
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
   try {
     for await (const output of run(process.argv.slice(2))) {
-      await (typeof output === 'string' ? write(process.stdout, output) : fail(output.fault));
+      if (typeof output === 'string') await write(process.stdout, output);
+      else await ('fault' in output ? fail(output.fault) : warn(output.warning));
     }
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;

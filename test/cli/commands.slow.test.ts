@@ -1,40 +1,17 @@
-import { afterAll, describe, expect, it } from '@jest/globals';
-import { spawn } from 'node:child_process';
+import { describe, expect, it } from '@jest/globals';
 import { once } from 'node:events';
-import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { basename, join } from 'node:path';
-import { Readable } from 'node:stream';
-import { text } from 'node:stream/consumers';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { linesOf } from '../../lib/cli/id-list.js';
 import { createCodec } from '../../lib/core.js';
 import { isRising } from '../support/boot.js';
+import { useCli } from './run-cli.js';
 
-// The CLI runs from a copy with no node_modules above it, so it would fail if it loaded Nest.
-const folder = mkdtempSync(join(tmpdir(), 'snowflake-cli-'));
-cpSync('dist/esm', join(folder, 'dist/esm'), { recursive: true });
-writeFileSync(join(folder, 'package.json'), '{ "type": "module" }');
-const bin = join(folder, JSON.parse(readFileSync('package.json', 'utf8')).bin['snowflake-id']);
-afterAll(() => rmSync(folder, { recursive: true }));
-
-function start(args, env = {}) {
-  const child = spawn(process.execPath, [bin, ...args], {
-    env: { XDG_STATE_HOME: folder, SNOWFLAKE_NAMESPACE: basename(folder), ...env },
-  });
-  child.stdin.on('error', () => undefined);
-  const ended = Promise.all([once(child, 'exit'), text(child.stderr)]);
-  return { child, ended: ended.then(([[code], stderr]) => ({ code, stderr })) };
-}
-
-async function cli(args, { input = '', env = {} } = {}) {
-  const { child, ended } = start(args, env);
-  child.stdin.end(input);
-  const stdout = await text(child.stdout);
-  return { ...(await ended), stdout, lines: stdout.split('\n').slice(0, -1) };
-}
+const { folder, start, cli } = useCli();
 
 const ID = '175928847299117063';
+const OTHER = '1541815603606036480';
 const classic = createCodec({ layout: 'classic' });
 const idsIn = (lines) => lines.map((line) => JSON.parse(line).id);
 
@@ -58,6 +35,13 @@ describe('generate', () => {
     expect(parts.timestamp).toBeLessThanOrEqual(Date.now());
   });
 
+  it('puts IDs on the shard of a key', async () => {
+    const args = ['generate', '-n', '200', '--layout', 'sharded', '--shard-key'];
+    const { lines } = await cli([...args, ID]);
+    expect(isRising(lines)).toBe(true);
+    expect(lines.map((id) => BigInt(id) % 64n)).toEqual(Array(200).fill(BigInt(ID) % 64n));
+  });
+
   it('waits for a slow reader, holds its worker ID, and releases it on a closed pipe', async () => {
     const state = join(folder, 'closed-pipe');
     const env = { SNOWFLAKE_WORKER_ID: '20-21', XDG_STATE_HOME: state };
@@ -71,16 +55,17 @@ describe('generate', () => {
     // IDs made without regard for the reader would all be older than this, for megabytes.
     const resumed = Date.now();
     let older = 0;
-    for await (const lines of linesOf(child.stdout)) {
-      if (lines.some((id) => classic.parse(id).timestamp >= resumed)) break;
-      older += lines.length;
+    for await (const id of createInterface(child.stdout)) {
+      if (classic.parse(id).timestamp >= resumed) break;
+      older++;
     }
+    child.stdout.destroy();
     expect(older).toBeLessThan(50_000);
     expect(await ended).toEqual({ code: 0, stderr: '' });
 
-    // A mark is written ahead of the clock, and only a release brings it back.
-    const marks = join(state, 'nestjs-snowflake-id');
-    const [, untilMs, clockMs] = readFileSync(join(marks, readdirSync(marks)[0]), 'utf8').split(
+    // The saved timestamp is written ahead of the clock, and only a release brings it back.
+    const saved = join(state, 'nestjs-snowflake-id');
+    const [, untilMs, clockMs] = readFileSync(join(saved, readdirSync(saved)[0]), 'utf8').split(
       ' ',
     );
     expect(untilMs - clockMs).toBeLessThanOrEqual(1);
@@ -107,55 +92,82 @@ describe('inspect', () => {
     );
   });
 
-  it('reads a pasted or exported list', async () => {
-    const input = `\ufeff"order_id"\r\n1\r\n\r\n  2\t\n"3",\n'4'\r="5"\n'6\n;;\n“7”\n\u00a08`;
-    const { code, stderr, lines } = await cli(['inspect', '--json'], { input });
-    expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
-    expect(idsIn(lines).join(' ')).toBe('1 2 3 4 5 6 7 8');
+  it('shows the shard field', async () => {
+    const parts = createCodec({ layout: 'sharded' }).parse(ID);
+    const json = await cli(['inspect', '--layout', 'sharded', '--json', ID]);
+    expect(JSON.parse(json.stdout)).toEqual({ id: ID, ...parts, shard: 7 });
+    expect((await cli(['inspect', '--layout', 'sharded', ID])).stdout).toMatch(/└ shard 7\n/);
   });
 
-  it('names each bad line and its cause, and loses no good one', async () => {
-    const input = 'valid\n1\n1.58549E+18\n1,58549E+18\n1,585,490,000\n2,Ann\nid\n3\n4.0';
+  it('reads files, standard input and text, in the order given', async () => {
+    writeFileSync(join(folder, 'orders.csv'), `Orders of 2025\nid,name\n${ID},Ann\n`);
+    const args = ['inspect', '--json', '7', 'orders.csv', '-', `/orders/${OTHER}.pdf`];
+    const { code, stderr, lines } = await cli(args, { input: '_id\n8\n' });
+    expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+    expect(idsIn(lines)).toEqual(['7', ID, '8', OTHER]);
+  });
+
+  it('names each damaged ID with its line and cause, and loses no good one', async () => {
+    const damaged = [
+      ['1.58549E+18', 'spreadsheet has rounded it'],
+      ['1,58549E+18', 'spreadsheet has rounded it'],
+      ['1,585,490,000,000,000,000', 'formatted as a number'],
+      [`${ID}.0`, 'formatted as a number'],
+      [`${ID}00`, 'too large for the 63 bits of layout classic'],
+      [`-${ID}`, 'whole number from 0'],
+      ['175928847299117O63', 'plain digits'],
+    ];
+    const input = [ID, ...damaged.map(([text]) => text), OTHER].join('\n');
     const { code, stderr, lines } = await cli(['inspect', '--json'], { input });
     expect(code).toBe(1);
-    expect(idsIn(lines)).toEqual(['1', '3']);
-    expect(stderr.trim().split('\n')).toEqual(
-      [
-        /Line 1: 'valid' .* whole number/,
-        /Line 3: '1.58549E\+18' .* spreadsheet has rounded it/,
-        /Line 4: .* spreadsheet has rounded it/,
-        /Line 5: .* formatted as a number/,
-        /Line 6: .* no other columns/,
-        /Line 7: 'id'/,
-        /Line 9: .* formatted as a number/,
-      ].map((pattern) => expect.stringMatching(pattern)),
-    );
+    expect(idsIn(lines)).toEqual([ID, OTHER]);
+    const messages = stderr.trim().split('\n');
+    expect(messages).toHaveLength(damaged.length);
+    damaged.forEach(([text, cause], at) => {
+      expect(messages[at]).toContain(`Line ${at + 2}: '${text}'`);
+      expect(messages[at]).toContain(cause);
+    });
   });
 
-  it('answers as lines come, and refuses an endless one without waiting for its end', async () => {
+  it('refuses a list that a spreadsheet cut to 15 digits, even after an exact list', async () => {
+    const rounded = ['1541815603606030000', '1585490123456780000'];
+    writeFileSync(join(folder, 'excel.csv'), `id,name\r\n${rounded.join(',Ann\r\n')},Bo\r\n`);
+    const refusal = { code: 1, stderr: expect.stringMatching(/are rounded.*only 15 digits/) };
+    expect(await cli(['inspect', ...rounded])).toMatchObject({ ...refusal, stdout: '' });
+    const second = await cli(['inspect', '--json', ID, 'excel.csv']);
+    expect(second).toMatchObject(refusal);
+    expect(idsIn(second.lines)).toEqual([ID]);
+  });
+
+  it('shows a single ID that ends in zeros, with a warning', async () => {
+    expect(await cli(['inspect', '1541815603606030000'])).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('└ worker'),
+      stderr: expect.stringContaining('may be rounded'),
+    });
+  });
+
+  it.each(['', 'id,name\n7,Ann\n'])('fails when it finds no ID in %p', async (input) => {
+    expect(await cli(['inspect'], { input })).toMatchObject({
+      code: 1,
+      stdout: '',
+      stderr: expect.stringMatching(/No ID was found.* 15 or more digits/),
+    });
+  });
+
+  it('answers as the input comes, also within an endless line', async () => {
     const { child, ended } = start(['inspect', '--json']);
     child.stdin.write(`${ID}\n`);
     expect(String((await once(child.stdout, 'data'))[0])).toContain(ID);
-    child.stdin.write('1'.repeat(2000));
-    expect(await ended).toEqual({ code: 1, stderr: expect.stringMatching(/Line 2 is over 1000/) });
+    child.stdin.write(`[${OTHER},${' '.repeat(2000)}`);
+    expect(String((await once(child.stdout, 'data'))[0])).toContain(OTHER);
+    child.stdin.end();
+    expect(await ended).toEqual({ code: 0, stderr: '' });
   });
 
   it('names UTF-16 as the cause', async () => {
     const { code, stderr } = await cli(['inspect'], { input: Buffer.from(`${ID}\n`, 'utf16le') });
     expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining('UTF-16') });
-  });
-
-  it('finds the same lines wherever the input is cut', async () => {
-    const bytes = Buffer.from('\ufeff1\r\n22\r\r\n3\n4');
-    for (let cut = 1; cut < bytes.length; cut++) {
-      const input = Readable.from([bytes.subarray(0, cut), bytes.subarray(cut)], {
-        objectMode: false,
-        highWaterMark: 1,
-      });
-      const found = [];
-      for await (const lines of linesOf(input)) found.push(...lines);
-      expect(found).toEqual(['\ufeff1', '22', '', '3', '4']);
-    }
   });
 });
 
@@ -184,13 +196,25 @@ describe('layout', () => {
       'Workers                   32',
       'IDs per second            65,536 for each worker',
       'Fits a JavaScript number  yes',
+      '',
+      'The time of a BIGINT column named id, in UTC:',
+      expect.stringMatching(/^PostgreSQL +\(TIMESTAMP '2000-01-01 /),
+      expect.stringMatching(/^MySQL +TIMESTAMP '2000-01-01 /),
     ]);
   });
 
   it('takes a custom layout as JSON', async () => {
-    const layout = { timestampBits: 41, datacenterBits: 2, workerBits: 3, sequenceBits: 8 };
+    const layout = {
+      timestampBits: 41,
+      datacenterBits: 2,
+      workerBits: 3,
+      sequenceBits: 5,
+      shardBits: 3,
+    };
     const { stdout } = await cli(['layout', '--layout', JSON.stringify(layout)]);
-    expect(stdout).toMatch(/custom, 54 bits[^]* 8 in each of 4 datacenters[^]*number +no/);
+    expect(stdout).toMatch(
+      /custom, 54 bits\n.* sssss kkk\n[^]* 8 in each of 4 datacenters\nShards +up to 8\n[^]*number +no/,
+    );
   });
 });
 
@@ -209,7 +233,11 @@ describe('usage', () => {
     [['generate', '5'], /generate \[--count <n>\]/],
     [['inspect', '--count', '5'], /inspect \[--json\]/],
     [['generate', '--count', '1e3'], /Invalid --count: '1e3'/],
+    [['generate', '--shard-key', '7'], /no shard field/],
+    [['generate', '--layout', 'sharded', '--shard-key', ''], /Invalid shardKey/],
     [['inspect', ''], /Argument 1/],
+    [['inspect', 'missing.csv'], /'missing.csv' is not a file/],
+    [['inspect', '.'], /directory/],
     [['layout', '--layout', '{a:1}'], /as JSON/],
     [['range', '2025-01-01T00:00', '2025-01-02'], /<from>.*no zone/],
     [['range', '1999-01-01', '1999-01-02'], /no IDs in that span/],
