@@ -34,7 +34,7 @@ export default defineConfig(
   layer('{options,worker-id}', ...NEST, '**/nest/*', '**/integrations/*', '**/cli/*'),
   layer('cli', ...NEST, '**/nest/*', '**/integrations/*'),
   layer('nest', '**/integrations/*', '**/cli/*'),
-  layer('integrations', './*', '**/cli/*'),
+  layer('integrations', '**/cli/*'),
   {
     files: ['sample-app/**'],
     rules: { 'no-restricted-imports': ['error', { patterns: ['**/lib/*', '**/dist/*'] }] },

@@ -4,7 +4,7 @@ const base = {
   transform: { '\\.c?ts$': ['ts-jest', { useESM: true, tsconfig: 'test/tsconfig.json' }] },
   moduleNameMapper: {
     '^(\\.{1,2}/.*)\\.js$': '$1',
-    '^\\./peers\\.cjs$': ['./peers.cts', './peers.cjs'],
+    '^(\\.{1,2}/.*)\\.cjs$': ['$1.cjs', '$1.cts'],
     // Fastify's middleware plugin requires an ESM-only version, which Jest loads only on Node 24.9.
     '^path-to-regexp$': '<rootDir>/node_modules/path-to-regexp',
   },

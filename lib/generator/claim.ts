@@ -25,6 +25,6 @@ export interface Claim {
    * or in a known outage. Every request asks, so the usual answer must be cheap.
    */
   pendingRenewal?(): Promise<void> | undefined;
-  /** Gives the worker ID back. The last user of a sequence leaves it a tail: see `keepTail`. */
-  release(): Promise<void>;
+  /** Gives the worker ID back. If work may be draining, a sequence's last user calls `keepTail`. */
+  release(isDraining: boolean): Promise<void>;
 }

@@ -132,7 +132,7 @@ export class Issuer {
 
   /** Gives the worker ID back. Calls go on while the sequence's tail lasts. */
   release(): Promise<void> {
-    return (this.released ??= this.claim.release());
+    return (this.released ??= this.claim.release(this.open));
   }
 
   /** Gives the worker ID back, and refuses every later call. */

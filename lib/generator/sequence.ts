@@ -134,6 +134,11 @@ export class Sequence implements Uint64 {
     return layout.startOf(Math.max(lastTick, this.tick) + 1);
   }
 
+  /** Undoes {@link keepTail}, when its claim holds the worker ID again. */
+  resume(): void {
+    this.tail = undefined;
+  }
+
   private seeClock(clockTick: number): void {
     if (clockTick <= this.clockTick) return;
     this.clockTick = clockTick;

@@ -3,14 +3,21 @@ import { type DynamicModule, Module } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
 import { integerArgument, invalidArgument, invalidOption } from '../format/error.js';
 import { MAX_DATE_MS, readInstant } from '../format/instant.js';
+import type { Claim } from '../generator/claim.js';
 import { Sequence } from '../generator/sequence.js';
 import { readInteger, refuse } from '../options/setting.js';
 import { findProvider } from '../nest/find-provider.js';
-import { SnowflakeModule, STAND_IN, type StandIn } from '../nest/module.js';
+import { GENERATOR_FACTORY, type GeneratorFactory } from '../nest/generator-providers.js';
+import { SnowflakeModule } from '../nest/module.js';
 import { SnowflakeService } from '../nest/service.js';
 import { generatorSymbol } from '../nest/tokens.js';
 import type { SnowflakeOptions } from '../options/types.js';
-import { type Environment, readCodecSettings, readSettings } from '../options/settings.js';
+import {
+  type Environment,
+  readCodecSettings,
+  readSettings,
+  type Settings,
+} from '../options/settings.js';
 
 /** The options of {@link SnowflakeTestingModule.forRoot}. They beat the default generator's own. */
 export interface SnowflakeTestingOptions extends Omit<
@@ -81,8 +88,8 @@ export class SnowflakeTestingModule {
     const { providers = [], exports = [] } = SnowflakeModule.forRootAsync({
       useFactory: () => SPARE,
     });
-    const standIn = {
-      provide: STAND_IN,
+    const factory = {
+      provide: GENERATOR_FACTORY,
       inject: [SnowflakeTestClock, ModulesContainer],
       useFactory: (clock: SnowflakeTestClock, modules: ModulesContainer) =>
         new RepeatableGenerators(options, clock, modules),
@@ -90,13 +97,13 @@ export class SnowflakeTestingModule {
     return {
       module: SnowflakeTestingModule,
       global: true,
-      providers: [...providers, SnowflakeTestClock, standIn],
+      providers: [...providers, SnowflakeTestClock, factory],
       exports: [...exports, SnowflakeTestClock],
     };
   }
 }
 
-class RepeatableGenerators implements StandIn {
+class RepeatableGenerators implements GeneratorFactory {
   private readonly sequences = new Map<string, Sequence>();
 
   constructor(
@@ -128,15 +135,22 @@ class RepeatableGenerators implements StandIn {
     if (now === undefined) this.clock.set(Math.max(this.clock.now(), layout.epoch + LEAST_AGE_MS));
     const settings = await readSettings(options, noVariables);
 
-    // All have the one worker ID, so generators that look alike must share a sequence.
-    const key = `${layout.signature}/${settings.datacenterId}`;
+    return new SnowflakeService(settings, this.claim(settings, workerId));
+  }
+
+  /** Generators that look alike share a sequence. Where they cannot, the later gets the next ID. */
+  private claim(settings: Settings, workerId: number): Claim {
+    const { layout, datacenterId } = settings;
+    const key = `${layout.signature}/${datacenterId}/${workerId}`;
     const endless = { reserveTick: Infinity, lastTick: Infinity, graceMs: Infinity };
     const sequence =
       this.sequences.get(key) ??
-      new Sequence(layout, settings.datacenterId, () => ({ workerId, firstTick: 0, ...endless }));
+      new Sequence(layout, datacenterId, () => ({ workerId, firstTick: 0, ...endless }));
+    if (!sequence.layout.equals(layout)) {
+      return this.claim(settings, integerArgument('workerId', workerId + 1, 0, layout.workers - 1));
+    }
     this.sequences.set(key, sequence);
-    const claim = { sequence, workerId: () => workerId, release: async () => undefined };
-    return new SnowflakeService(settings, claim);
+    return { sequence, workerId: () => workerId, release: async () => undefined };
   }
 
   private findAppsDefault(): Promise<SnowflakeService | undefined> {

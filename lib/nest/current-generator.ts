@@ -1,50 +1,55 @@
-import type { InjectionToken, OnApplicationShutdown, Provider } from '@nestjs/common';
 import { show, SnowflakeError } from '../format/error.js';
+import type { SnowflakeShardOptions } from '../format/shard.js';
+import { issuerOf } from '../generator/generator.js';
+import { processState } from '../process-state.js';
 import type { SnowflakeService } from './service.js';
 
-// Oldest first. On the global object, so that the ESM and CommonJS copies share it.
-const listings = ((globalThis as Record<symbol, Listing[] | undefined>)[
-  Symbol.for('nestjs-snowflake-id/running/v1')
-] ??= []);
+/** Oldest first. */
+const registrations = processState<Registration[]>('registrations', () => []);
 
-/** Makes one registration's generator reachable without injection, until its app shuts down. */
-export class Listing implements OnApplicationShutdown {
+function keepOnly(test: (registration: Registration) => boolean): void {
+  registrations.splice(0, Infinity, ...registrations.filter(test));
+}
+
+/** One `forRoot()` of one app. It makes the generator reachable without injection, and ends it. */
+export class Registration {
   generator: SnowflakeService | undefined;
+  isEnded = false;
 
-  constructor(readonly name: string | undefined) {}
+  constructor(readonly name: string | undefined) {
+    // Code in a new app must never get its IDs from an app that has ended.
+    keepOnly(({ isEnded }) => !isEnded);
+  }
 
-  list(generator: SnowflakeService): SnowflakeService {
-    if (!this.generator) listings.push(this);
+  start(generator: SnowflakeService): SnowflakeService {
+    if (!this.generator) registrations.push(this);
     return (this.generator = generator);
   }
 
-  onApplicationShutdown(): void {
-    if (listings.includes(this)) listings.splice(listings.indexOf(this), 1);
+  /** Gives the worker ID back. A real generator stays reachable, for work that is still draining. */
+  async end(): Promise<void> {
+    this.isEnded = true;
+    const issuer = this.generator && issuerOf(this.generator);
+    if (issuer) await issuer.release();
+    else this.forget();
+  }
+
+  forget(): void {
+    keepOnly((registration) => registration !== this);
   }
 }
 
-/** A registration's listing. It also takes what a test's `overrideProvider` put under `token`. */
-export function listingProviders(name: string | undefined, token: InjectionToken): Provider[] {
-  return [
-    { provide: Listing, useFactory: () => new Listing(name) },
-    {
-      provide: Symbol('Listed'),
-      inject: [Listing, token],
-      useFactory: (listing: Listing, generator: SnowflakeService) => void listing.list(generator),
-    },
-  ];
-}
-
-/** The generator of this name in the newest app that has one and is still open. */
+/** The generator of this name in the newest app that is open, or else in one that is shutting down. */
 export function runningGenerator(name?: string): SnowflakeService {
-  const generator = listings.findLast((listing) => listing.name === name)?.generator;
-  if (generator) return generator;
+  const registration =
+    registrations.findLast((it) => it.name === name && !it.isEnded) ??
+    registrations.findLast((it) => it.name === name);
+  if (registration?.generator) return registration.generator;
   const options = name === undefined ? '' : `{ name: ${show(name)} }`;
   throw new SnowflakeError(
     'NOT_RUNNING',
-    `No running app has imported SnowflakeModule.forRoot(${options}): it has not booted yet, or ` +
-      'has shut down. Ask for IDs after boot. Code that runs during boot must inject the ' +
-      'generator, so that it starts first.',
+    `No running app has imported SnowflakeModule.forRoot(${options}). Ask for IDs after boot. ` +
+      'Code that runs during boot must inject the generator, so that it starts first.',
   );
 }
 
@@ -54,6 +59,16 @@ export function runningGenerator(name?: string): SnowflakeService {
  * @example
  * class Order { id = nextSnowflakeId(); }
  */
-export function nextSnowflakeId(): string {
-  return runningGenerator().nextId();
+export function nextSnowflakeId(options?: SnowflakeShardOptions): string;
+/** As an ORM's default, it ignores the entity that it is called with. */
+export function nextSnowflakeId(...ignored: object[]): string;
+export function nextSnowflakeId(argument?: object): string {
+  const generator = runningGenerator();
+  return isMeantForUs(argument) ? generator.nextId(argument) : generator.nextId();
+}
+
+/** A bare value counts too, so that a key passed without its braces is refused and not ignored. */
+function isMeantForUs(argument: unknown): argument is SnowflakeShardOptions {
+  if (typeof argument !== 'object') return argument !== undefined;
+  return argument?.constructor?.name === 'Object' && 'shardKey' in argument;
 }

@@ -1,3 +1,4 @@
+import type { Type } from '@nestjs/common';
 import type { ModulesContainer } from '@nestjs/core';
 import { setting } from '../options/setting.js';
 import { type Environment, processEnvironment } from '../options/settings.js';
@@ -15,10 +16,11 @@ export async function appEnvironment(modules: ModulesContainer): Promise<Environ
 }
 
 /**
- * Known by a method that every version has. Its name is no guide: bundlers change it, and many apps
- * have a `ConfigService` of their own, whose `get` may throw on a name it does not know.
+ * Known by public members: its own `changes$`, or in older versions its module's. Its name is no
+ * guide: bundlers change it, and many apps have a `ConfigService` of their own.
  */
-function isConfigService(token: unknown): boolean {
-  if (typeof token !== 'function') return false;
-  return Object.hasOwn((token.prototype ?? {}) as object, 'getFromInternalConfig');
+function isConfigService(token: unknown, moduleClass: Type): boolean {
+  const has = (member: string): boolean =>
+    typeof token === 'function' && Object.hasOwn((token.prototype ?? {}) as object, member);
+  return has('getOrThrow') && (has('changes$') || 'envVariablesLoaded' in moduleClass);
 }

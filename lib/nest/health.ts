@@ -1,6 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { SnowflakeStatus } from '../generator/status.js';
 import { SnowflakeService } from './service.js';
+import { terminusNeedsError } from './terminus.cjs';
 import { generatorSymbol } from './tokens.js';
 
 /** What {@link SnowflakeHealthIndicator} reports under its key. */
@@ -20,7 +21,7 @@ export class SnowflakeHealthIndicator {
   constructor(@Inject(generatorSymbol(undefined)) private readonly ids: SnowflakeService) {}
 
   /**
-   * Down exactly when a call for an ID would throw. It uses up no ID and asks no server.
+   * Down when a call for an ID would throw, and after shutdown. It uses up no ID and asks no server.
    * @param key Its name in the report, `'snowflake'` by default.
    */
   isHealthy<const Key extends string = 'snowflake'>(
@@ -28,6 +29,10 @@ export class SnowflakeHealthIndicator {
   ): Record<Key, SnowflakeHealth> {
     const { healthy, error, workerId, driftMs, lease } = this.ids.status();
     const health = { status: healthy ? 'up' : 'down', error, workerId, driftMs, lease };
-    return { [key]: health } as Record<Key, SnowflakeHealth>;
+    const report = { [key]: health } as Record<Key, SnowflakeHealth>;
+    if (error && terminusNeedsError()) {
+      throw Object.assign(new Error(error.message), { isHealthCheckError: true, causes: report });
+    }
+    return report;
   }
 }

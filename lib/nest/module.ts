@@ -1,4 +1,4 @@
-import { Logger, Module } from '@nestjs/common';
+import { Module } from '@nestjs/common';
 import type {
   DynamicModule,
   FactoryProvider,
@@ -6,20 +6,15 @@ import type {
   Provider,
   Type,
 } from '@nestjs/common';
-import { ModulesContainer } from '@nestjs/core';
 import { invalidOption } from '../format/error.js';
 import { OptionBag } from '../options/setting.js';
-import { boot } from '../worker-id/boot.js';
 import type { SnowflakeOptions } from '../options/types.js';
-import { appEnvironment } from './environment.js';
-import { findProvider } from './find-provider.js';
+import { generatorProviders, OPTIONS } from './generator-providers.js';
 import { SnowflakeHealthIndicator } from './health.js';
-import { Listing, listingProviders } from './current-generator.js';
-import { SnowflakeService } from './service.js';
 import { stampingExports, stampingProviders } from './stamping/providers.js';
 import { generatorSymbol, getSnowflakeToken } from './tokens.js';
 
-interface Registration {
+interface Placement {
   /**
    * Makes this a further generator, injected with `@InjectSnowflake(name)`.
    * @default none: the generator is injected as `SnowflakeService`
@@ -33,7 +28,7 @@ interface Registration {
 }
 
 /** The options of {@link SnowflakeModule.forRoot}. */
-export interface SnowflakeModuleOptions extends SnowflakeOptions, Registration {}
+export interface SnowflakeModuleOptions extends SnowflakeOptions, Placement {}
 
 /** What `useClass` and `useExisting` name. */
 export interface SnowflakeOptionsFactory {
@@ -41,7 +36,7 @@ export interface SnowflakeOptionsFactory {
 }
 
 /** The options of {@link SnowflakeModule.forRootAsync}. Give one of the three `use` options. */
-export interface SnowflakeModuleAsyncOptions extends Registration {
+export interface SnowflakeModuleAsyncOptions extends Placement {
   /** Modules that export what is injected. */
   imports?: ModuleMetadata['imports'];
   /** The arguments of `useFactory`. */
@@ -54,17 +49,9 @@ export interface SnowflakeModuleAsyncOptions extends Registration {
   useExisting?: Type<SnowflakeOptionsFactory>;
 }
 
-/** Makes every generator of an app that has one, in place of a real boot. `/testing` provides it. */
-export interface StandIn {
-  create(options: SnowflakeOptions, name: string | undefined): Promise<SnowflakeService>;
-}
-
-export const STAND_IN = Symbol.for('nestjs-snowflake-id/stand-in');
-
-const OPTIONS = Symbol('SnowflakeOptions');
 const SOURCES = ['useFactory', 'useClass', 'useExisting'] as const;
 
-/** Registers an injectable {@link SnowflakeService}. */
+/** Registers an injectable `SnowflakeService`. */
 @Module({})
 export class SnowflakeModule {
   /**
@@ -109,40 +96,19 @@ function optionProviders(options: SnowflakeModuleAsyncOptions): Provider[] {
   return useClass ? [useClass, provider] : [provider];
 }
 
-function register({ name, isGlobal }: Registration, providers: Provider[]): DynamicModule {
+function register({ name, isGlobal }: Placement, providers: Provider[]): DynamicModule {
   if (name !== undefined && (typeof name !== 'string' || name.trim() === '')) {
     throw invalidOption('name', name, 'Use some text, or leave it out for the default generator.');
   }
-  const logger = new Logger(name === undefined ? 'Snowflake' : `Snowflake ${name}`);
   const token = getSnowflakeToken(name);
-  const generator: Provider[] = [
-    {
-      provide: token,
-      inject: [OPTIONS, ModulesContainer, Listing],
-      useFactory: async (
-        options: SnowflakeOptions,
-        modules: ModulesContainer,
-        listing: Listing,
-      ) => {
-        // Not an optional injection, which `useMocker` would fill with a mock.
-        const standIn = await findProvider<StandIn>(modules, (found) => found === STAND_IN);
-        return listing.list(
-          (await standIn?.create(options, name)) ??
-            new SnowflakeService(...(await boot(options, await appEnvironment(modules), logger))),
-        );
-      },
-    },
-  ];
-  if (name === undefined) {
-    generator.push(
-      { provide: generatorSymbol(name), useExisting: token },
-      SnowflakeHealthIndicator,
-    );
-  }
+  const ofDefault: Provider[] =
+    name === undefined
+      ? [{ provide: generatorSymbol(name), useExisting: token }, SnowflakeHealthIndicator]
+      : [];
   return {
     module: SnowflakeModule,
     global: new OptionBag({ isGlobal }, ['isGlobal']).boolean('isGlobal', true),
-    providers: [...providers, ...listingProviders(name, token), ...generator, ...stampingProviders],
-    exports: [...generator, ...stampingExports],
+    providers: [...providers, ...generatorProviders(name), ...ofDefault, ...stampingProviders],
+    exports: [token, ...ofDefault, ...stampingExports],
   };
 }

@@ -1,5 +1,6 @@
-import type { OnApplicationShutdown } from '@nestjs/common';
-import { issuerOf, SnowflakeGenerator } from '../generator/generator.js';
+import { SnowflakeError } from '../format/error.js';
+import type { Claim } from '../generator/claim.js';
+import { type GeneratorSettings, SnowflakeGenerator } from '../generator/generator.js';
 
 /**
  * Issues and reads Snowflake IDs. It is ready as soon as it is injected.
@@ -7,9 +8,17 @@ import { issuerOf, SnowflakeGenerator } from '../generator/generator.js';
  * constructor(private readonly ids: SnowflakeService) {}
  * create() { return { id: this.ids.nextId() }; }
  */
-export class SnowflakeService extends SnowflakeGenerator implements OnApplicationShutdown {
-  /** Gives up the worker ID in Nest's last hook, since requests are still served after the earlier ones. */
-  onApplicationShutdown(): Promise<void> {
-    return issuerOf(this)!.release();
+export class SnowflakeService extends SnowflakeGenerator {
+  /** @internal */
+  constructor(settings?: GeneratorSettings, claim?: Claim) {
+    if (!settings || !claim) {
+      throw new SnowflakeError(
+        'INVALID_OPTION',
+        'SnowflakeService cannot be listed in providers or made with new. Import ' +
+          'SnowflakeModule.forRoot() once, and inject the service. In a unit test, import ' +
+          'SnowflakeTestingModule.forRoot().',
+      );
+    }
+    super(settings, claim);
   }
 }

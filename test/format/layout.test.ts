@@ -52,6 +52,7 @@ describe('parse and compose', () => {
         datacenterId: field(layout.datacenterBits),
         workerId: field(layout.workerBits),
         sequence: field(layout.sequenceBits),
+        ...(layout.shardBits > 0 && { shard: field(layout.shardBits) }),
       }),
     );
     fc.assert(
@@ -65,6 +66,10 @@ describe('parse and compose', () => {
       }),
       { seed: 1, numRuns: 2000 },
     );
+  });
+
+  it('have an isValid that needs no this', () => {
+    expect(['7', 'x', 2n ** 63n].filter(createCodec().isValid)).toEqual(['7']);
   });
 
   it('keep every digit around each power of ten and of two', () => {
@@ -93,6 +98,7 @@ describe('parse and compose', () => {
     [{ timestamp: 4e12 }, /timestamp.*2080/],
     [{ timestamp: 1.7e12, workerId: 1024 }, /workerId: 1024.*1023/],
     [{ timestamp: 1.7e12, datacenterId: 1 }, /datacenterId: 1/],
+    [{ timestamp: 1.7e12, workerID: 5 }, /'workerID'/],
     [{ timestamp: 1.7e12, sequence: -1 }, /sequence: -1/],
   ])('never mask %j', (parts, message) => {
     expect(() => createCodec().compose(parts)).toThrow(message);

@@ -4,12 +4,12 @@ import { createGenerator } from '../../lib/core.js';
 import { anyLayout, lowBits, Model } from './model.js';
 
 const CALLS = {
-  nextId: (ids) => [ids.nextId()],
-  nextBigInt: (ids) => [ids.nextBigInt()],
-  nextNumber: (ids) => [ids.nextNumber()],
-  nextIdAsync: async (ids) => [await ids.nextIdAsync()],
-  nextIds: (ids, count) => ids.nextIds(count),
-  fill: (ids, count) => [...ids.fill(new BigInt64Array(count + 1).subarray(1))],
+  nextId: (ids, key) => [ids.nextId(key)],
+  nextBigInt: (ids, key) => [ids.nextBigInt(key)],
+  nextNumber: (ids, key) => [ids.nextNumber(key)],
+  nextIdAsync: async (ids, key) => [await ids.nextIdAsync(key)],
+  nextIds: (ids, key, count) => ids.nextIds(count, key),
+  fill: (ids, key, count) => [...ids.fill(new BigInt64Array(count + 1).subarray(1), key)],
 };
 
 const policy = fc.constantFrom('wait', 'throw', 'borrow-future');
@@ -24,6 +24,7 @@ const scenario = fc.record({
     fc.record({
       ticks: fc.oneof(fc.constant(0), fc.double({ min: -6, max: 6, noNaN: true })),
       call: fc.constantFrom(...Object.keys(CALLS)),
+      shardKey: fc.maxSafeNat(),
       count: fc.oneof(fc.nat(40), fc.nat(150)),
     }),
     { minLength: 10, maxLength: 40 },
@@ -50,8 +51,10 @@ it('matches a bigint model over random layouts, policies, clock steps and calls'
     for (const step of steps) {
       now += Math.round(step.ticks * layout.timeUnitMs);
       if (step.call === 'nextNumber' && layout.timestampBits + lowBits(layout) > 53) continue;
-      const expected = model.take(['nextIds', 'fill'].includes(step.call) ? step.count : 1, now);
-      const actual = await (async () => CALLS[step.call](ids, step.count))().then(
+      const count = ['nextIds', 'fill'].includes(step.call) ? step.count : 1;
+      const key = layout.shardBits > 0 ? { shardKey: step.shardKey } : undefined;
+      const expected = model.take(count, now, step.shardKey % 2 ** layout.shardBits);
+      const actual = await (async () => CALLS[step.call](ids, key, count))().then(
         (list) => list.map(String),
         (error) => error.code,
       );

@@ -6,6 +6,7 @@ export const anyLayout = fc
     datacenterBits: fc.integer({ min: 0, max: 8 }),
     workerBits: fc.integer({ min: 0, max: 32 }),
     sequenceBits: fc.oneof(fc.integer({ min: 1, max: 4 }), fc.integer({ min: 1, max: 32 })),
+    shardBits: fc.oneof(fc.constant(0), fc.integer({ min: 1, max: 6 }), fc.nat(30)),
     timestampBits: fc.integer({ min: 20, max: 50 }),
     timeUnitMs: fc.constantFrom(1, 1, 7, 10, 1000),
     order: fc.constantFrom('worker-sequence', 'sequence-worker'),
@@ -15,16 +16,17 @@ export const anyLayout = fc
   .filter((it) => 2 ** it.timestampBits * it.timeUnitMs < 8e15);
 
 export function lowBits(layout) {
-  return layout.datacenterBits + layout.workerBits + layout.sequenceBits;
+  return layout.datacenterBits + layout.workerBits + layout.sequenceBits + layout.shardBits;
 }
 
-export function modelId(layout, { tick, datacenterId, workerId, sequence }) {
+export function modelId(layout, { tick, datacenterId, workerId, sequence, shard = 0 }) {
   const node = [
     [datacenterId, layout.datacenterBits],
     [workerId, layout.workerBits],
   ];
   const counter = [sequence, layout.sequenceBits];
   const fields = layout.order === 'worker-sequence' ? [...node, counter] : [counter, ...node];
+  fields.push([shard, layout.shardBits]);
   return fields.reduce((id, [value, bits]) => (id << BigInt(bits)) | BigInt(value), BigInt(tick));
 }
 
@@ -34,7 +36,7 @@ export class Model {
 
   constructor(readonly options) {}
 
-  take(count, now) {
+  take(count, now, shard) {
     const before = this.state;
     const ids = [];
     while (ids.length < count) {
@@ -44,7 +46,7 @@ export class Model {
         return next;
       }
       this.state = next;
-      ids.push(modelId(this.options.layout, { ...this.options, ...next }));
+      ids.push(modelId(this.options.layout, { ...this.options, ...next, shard }));
     }
     return ids;
   }

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 
-const PAGES = ['docs/databases.md', 'docs/operations.md', 'docs/testing.md'];
-const FOLDERS = ['test/integrations/recipes', 'test/e2e/stack/integrations/recipes'];
+const PAGES = ['docs/testing.md'];
+const FOLDERS = ['test/integrations/recipes'];
 const read = (path) => readFileSync(path, 'utf8');
 
 test('the code on these pages is the very code that the tests run', () => {

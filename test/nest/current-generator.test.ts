@@ -7,13 +7,32 @@ import { compile, fault, isRising, service } from '../support/boot.js';
 const app = (options) => compile({ imports: [SnowflakeModule.forRoot(options)] });
 const nextWorker = () => Number((BigInt(nextSnowflakeId()) >> 12n) & 1023n);
 
-test('throws before boot and after shutdown, and names the fix', async () => {
+test('throws before boot, and names the fix', async () => {
   expect(nextSnowflakeId).toThrow(fault('NOT_RUNNING'));
   expect(nextSnowflakeId).toThrow('SnowflakeModule.forRoot()');
   const module = await app({ workerId: 3 });
   expect(nextWorker()).toBe(3);
   await module.close();
-  expect(nextSnowflakeId).toThrow(fault('NOT_RUNNING'));
+});
+
+test('serves work that drains after shutdown, but never the boot of the next app', async () => {
+  await (await app({ workerId: 3 })).close();
+  expect(nextWorker()).toBe(3);
+  const useFactory = () => ({ workerId: nextWorker() });
+  await expect(
+    compile({ imports: [SnowflakeModule.forRootAsync({ useFactory })] }),
+  ).rejects.toEqual(fault('NOT_RUNNING'));
+});
+
+test('takes a shard key, ignores an entity, and refuses a bare key', async () => {
+  const ids = await service({ workerId: 3, layout: 'sharded' });
+  class Order {
+    shardKey = 'not ours';
+  }
+  expect(ids.parse(nextSnowflakeId({ shardKey: 69 })).shard).toBe(5);
+  const shards = [new Order(), new Order(), null].map((it) => ids.parse(nextSnowflakeId(it)).shard);
+  expect(new Set(shards).size).toBe(3);
+  expect(() => nextSnowflakeId('69')).toThrow('Pass { shardKey }');
 });
 
 test("draws on the service's sequence", async () => {
@@ -32,7 +51,6 @@ test('follows the newest open app, in any order of closing', async () => {
   await third.close();
   expect(nextWorker()).toBe(1);
   await first.close();
-  expect(nextSnowflakeId).toThrow(fault('NOT_RUNNING'));
 });
 
 test('passes over named generators and apps that failed to boot', async () => {

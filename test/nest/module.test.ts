@@ -2,16 +2,16 @@ import { afterEach, describe, expect, it, jest } from '@jest/globals';
 import { Injectable, Logger, Module } from '@nestjs/common';
 import { ConfigModule, ConfigService } from '@nestjs/config';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { inspect } from 'node:util';
 import { getSnowflakeToken, InjectSnowflake } from '../../lib/index.js';
 import { SnowflakeModule, SnowflakeService } from '../../lib/index.js';
-import { compile, fault, isRising, service, T } from '../support/boot.js';
+import { compile, service } from '../support/boot.js';
 
 const workerOf = async (...imports) => (await compile({ imports })).get(SnowflakeService).workerId;
 
 afterEach(() => {
   delete process.env.SNOWFLAKE_WORKER_ID;
   jest.restoreAllMocks();
-  jest.useRealTimers();
 });
 
 it("is ready in another module's constructor, beside a named generator", async () => {
@@ -125,55 +125,17 @@ describe('ConfigService', () => {
   });
 });
 
-describe('two registrations in one process', () => {
-  it.each([{ workerId: 1 }, {}])(
-    'share one sequence with %j, until the last closes',
-    async (given) => {
-      const options = { ...given, sequenceStart: 'zero' };
-      const [one, other] = await Promise.all([service(options), service(options)]);
-      const list = Array.from({ length: 2000 }, (_, n) => (n % 2 ? one : other).nextId());
-      await one.close();
-      expect(() => one.nextId()).toThrow(fault('CLOSED'));
-      expect(isRising([...list, other.nextId()])).toBe(true);
-    },
+it('names forRoot() when the service is listed as a provider', async () => {
+  await expect(compile({ providers: [SnowflakeService] })).rejects.toThrow(
+    'Import SnowflakeModule.forRoot()',
   );
+});
 
-  it.each(['classic', 'safe53'])('go on where a closed one ended, on %s', async (layout) => {
-    jest.useFakeTimers({ now: T });
-    const list = [];
-    for (let run = 0; run < 20; run++) {
-      const ids = await service({ layout, namespace: 'reopened' });
-      list.push(...ids.nextIds(100));
-      expect(ids.status().issued).toBe(100);
-      await ids.close();
-    }
-    expect(isRising(list)).toBe(true);
-  });
-
-  it('start afresh after a close, once fake timers are set back', async () => {
-    for (const now of [T + 5000, T]) {
-      jest.useFakeTimers({ now });
-      const ids = await service({ namespace: 'set back' });
-      expect(ids.parse(ids.nextId()).timestamp).toBe(now);
-      await ids.close();
-    }
-  });
-
-  it('share no sequence when one layout ends sooner', async () => {
-    let now = T;
-    const options = { workerId: 1, epoch: T, clock: () => now };
-    await service(options);
-    const layout = { timestampBits: 31, workerBits: 10, sequenceBits: 12 };
-    const short = await service({ ...options, layout });
-    now += 2 ** 31;
-    expect(() => short.nextNumber()).toThrow(fault('LAYOUT_EXPIRED'));
-  });
-
-  it('boot unclosed under fake timers at any date', async () => {
-    for (const now of [T, T + 1e12, T - 4e11, T]) {
-      jest.useFakeTimers({ now });
-      const ids = await service({ workerId: 1 });
-      expect(ids.parse(ids.nextId()).timestamp).toBe(now);
-    }
-  });
+it('shows no inner part of the service, and works behind a Proxy', async () => {
+  const ids = await service({ workerId: 4 });
+  expect(inspect(ids)).toBe('SnowflakeService {}');
+  expect(JSON.stringify(ids)).toBe('{}');
+  expect(Object.getOwnPropertyNames(ids)).toEqual(['isValid']);
+  const proxy = new Proxy(ids, {});
+  expect(proxy.parse(proxy.nextId()).workerId).toBe(4);
 });

@@ -1,0 +1,30 @@
+import { runInNewContext } from 'node:vm';
+import { gzipSync } from 'node:zlib';
+import { expect, it } from '@jest/globals';
+import { buildSync } from 'esbuild';
+
+const [{ text }] = buildSync({
+  stdin: { contents: "export { createCodec } from 'nestjs-snowflake-id/browser'", resolveDir: '.' },
+  bundle: true,
+  minify: true,
+  platform: 'browser',
+  globalName: 'snowflake',
+  write: false,
+}).outputFiles;
+
+it('bundles to under 5 kB gzipped', () => {
+  expect(gzipSync(text).length).toBeLessThan(5000);
+});
+
+it('works with no global of Node, and has no public IDs', () => {
+  const { createCodec } = runInNewContext(`${text}; snowflake`, { TextEncoder });
+  const ids = createCodec({ layout: 'discord' });
+  expect(ids.parse('175928847299117063').timestamp).toBe(1462015105796);
+  expect(ids.decode(ids.encode(175928847299117063n, 'base62'), 'base62')).toBe(
+    '175928847299117063',
+  );
+  expect(['10', 'x', '9'].filter(ids.isValid).sort(ids.compare)).toEqual(['9', '10']);
+  expect(() => ids.parse('1\u200b')).toThrow("'1\\u{200b}'");
+  expect(ids.toPublicId).toBeUndefined();
+  expect(() => createCodec({ publicId: { keys: [] } })).toThrow("Unknown option 'publicId'");
+});
