@@ -5,7 +5,6 @@ import { readLayout } from './options/read-layout.js';
 import { OptionBag } from './options/setting.js';
 import type { SnowflakeCodecOptions } from './options/types.js';
 
-export type { SnowflakeBackfill, SnowflakeBackfillOptions } from './format/backfill.js';
 export type { IdCodec as SnowflakeCodec } from './format/codec.js';
 export type { SnowflakeEncoding } from './format/encoding.js';
 export { SnowflakeError, type SnowflakeErrorCode } from './format/error.js';
@@ -13,7 +12,6 @@ export type { SnowflakeIdInput } from './format/id.js';
 export type { LayoutField, SnowflakeParts } from './format/layout.js';
 export type { LayoutName, LayoutOptions } from './format/presets.js';
 export type { SnowflakeRange } from './format/range.js';
-export type { ShardKey, SnowflakeShardOptions } from './format/shard.js';
 export { LAYOUT_NAMES } from './options/read-layout.js';
 
 /** The server's `layout` and `epoch`. */

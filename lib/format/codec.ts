@@ -1,14 +1,11 @@
-import { backfill, type SnowflakeBackfill, type SnowflakeBackfillOptions } from './backfill.js';
 import { compareIds } from './compare.js';
 import { toDecimal } from './decimal.js';
 import { decode, encode, type SnowflakeEncoding } from './encoding.js';
 import { integerArgument, invalidArgument, refuseOtherKeys } from './error.js';
 import { isId, readId, type SnowflakeIdInput } from './id.js';
 import { instantArgument, iso } from './instant.js';
-import { jumpHash } from './jump-hash.js';
 import type { Layout, SnowflakeParts } from './layout.js';
 import { rangeOf, type SnowflakeRange } from './range.js';
-import { type ShardKey, shardOfKey } from './shard.js';
 
 /** The same symbol in the ESM and CommonJS copies of the library. */
 export const LAYOUT = Symbol.for('nestjs-snowflake-id/layout');
@@ -36,7 +33,7 @@ export class IdCodec {
 
   /**
    * The inverse of {@link parse}, for fixtures. Fields left out are 0. The same parts always give
-   * the same ID, so for existing rows use {@link backfill}.
+   * the same ID, so for existing rows use `backfill`.
    */
   compose(
     parts: Partial<Omit<SnowflakeParts, 'timestamp'>> & { timestamp: Date | number },
@@ -67,17 +64,6 @@ export class IdCodec {
     return toDecimal(id);
   }
 
-  /**
-   * Gives a function that makes distinct IDs for existing rows, each with the row's own time. Use
-   * one function for a whole table. The same rows in the same order get the same IDs again.
-   * @example
-   * const idAt = ids.backfill({ workerId: 1023 });
-   * for (const row of rows) row.newId = idAt(row.createdAt);
-   */
-  backfill(options: SnowflakeBackfillOptions): SnowflakeBackfill {
-    return backfill(this[LAYOUT], options);
-  }
-
   /** Whether a value is an ID that this layout can hold. It never throws, and needs no `this`. */
   isValid(value: unknown): boolean {
     return isId(value, this[LAYOUT].bits);
@@ -102,23 +88,6 @@ export class IdCodec {
    */
   rangeOf(from: Date | number, to: Date | number): SnowflakeRange {
     return rangeOf(this[LAYOUT], instantArgument('from', from), instantArgument('to', to));
-  }
-
-  /**
-   * A shard number from 0 to `shards - 1`, the same in every release.
-   *
-   * On a layout with `shardBits`, it is the shard field modulo `shards`, so a shard key and all IDs
-   * made with it give the same number. On other layouts it is a consistent hash of the ID.
-   * @example
-   * pools[ids.shardOf(order.id, pools.length)];
-   */
-  shardOf(idOrKey: ShardKey, shards: number): number {
-    const layout = this[LAYOUT];
-    const hasField = layout.shardBits > 0;
-    integerArgument('shards', shards, 1, hasField ? layout.shards : 2 ** 31 - 1);
-    return hasField
-      ? shardOfKey(layout, idOrKey) % shards
-      : jumpHash(readId(idOrKey, layout.bits), shards);
   }
 
   /**

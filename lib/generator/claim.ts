@@ -26,5 +26,5 @@ export interface Claim {
    */
   pendingRenewal?(): Promise<void> | undefined;
   /** Gives the worker ID back. If work may be draining, a sequence's last user calls `keepTail`. */
-  release(isDraining: boolean): Promise<void>;
+  release(isDraining?: boolean): Promise<void>;
 }

@@ -1,6 +1,9 @@
+import { type ShardKey, shardOfKey } from '../format/shard.js';
+import { jumpHash } from '../format/jump-hash.js';
+import { backfill, type SnowflakeBackfill, type SnowflakeBackfillOptions } from '../format/backfill.js';
 import { hide, IdCodec, LAYOUT } from '../format/codec.js';
 import { toDecimal } from '../format/decimal.js';
-import { SnowflakeError } from '../format/error.js';
+import { integerArgument, SnowflakeError } from '../format/error.js';
 import { readId, type SnowflakeIdInput } from '../format/id.js';
 import type { Layout } from '../format/layout.js';
 import type { PublicIds } from './public-id.js';
@@ -21,6 +24,34 @@ export class SnowflakeCodec extends IdCodec {
   constructor(settings: CodecSettings) {
     super(settings.layout);
     hide(this, PUBLIC_IDS, settings.publicIds);
+  }
+
+  /**
+   * A shard number from 0 to `shards - 1`, the same in every release.
+   *
+   * On a layout with `shardBits`, it is the shard field modulo `shards`, so a shard key and all IDs
+   * made with it give the same number. On other layouts it is a consistent hash of the ID.
+   * @example
+   * pools[ids.shardOf(order.id, pools.length)];
+   */
+  shardOf(idOrKey: ShardKey, shards: number): number {
+    const layout = this[LAYOUT];
+    const hasField = layout.shardBits > 0;
+    integerArgument('shards', shards, 1, hasField ? layout.shards : 2 ** 31 - 1);
+    return hasField
+      ? shardOfKey(layout, idOrKey) % shards
+      : jumpHash(readId(idOrKey, layout.bits), shards);
+  }
+
+  /**
+   * Gives a function that makes distinct IDs for existing rows, each with the row's own time. Use
+   * one function for a whole table. The same rows in the same order get the same IDs again.
+   * @example
+   * const idAt = ids.backfill({ workerId: 1023 });
+   * for (const row of rows) row.newId = idAt(row.createdAt);
+   */
+  backfill(options: SnowflakeBackfillOptions): SnowflakeBackfill {
+    return backfill(this[LAYOUT], options);
   }
 
   /**

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { setImmediate } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { Test } from '@nestjs/testing';
 import { nextSnowflakeId, SnowflakeModule, SnowflakeService } from '../../lib/index.js';
@@ -18,7 +19,7 @@ test('throws before boot, and names the fix', async () => {
 test('serves work that drains after shutdown, but never the boot of the next app', async () => {
   await (await app({ workerId: 3 })).close();
   expect(nextWorker()).toBe(3);
-  const useFactory = () => ({ workerId: nextWorker() });
+  const useFactory = () => setImmediate().then(() => ({ workerId: nextWorker() }));
   await expect(
     compile({ imports: [SnowflakeModule.forRootAsync({ useFactory })] }),
   ).rejects.toEqual(fault('NOT_RUNNING'));
