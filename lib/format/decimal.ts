@@ -84,16 +84,22 @@ export function writeFollowing(last: Uint64, step: number, into: Uint32Array): n
 export function setDecimal(value: Uint64, text: string): boolean {
   const { length } = text;
   if (length === 0 || length > 20) return false;
-  let rounded = 0;
-  let low = 0;
-  for (let at = 0; at < length; at++) {
-    const digit = text.charCodeAt(at) - ZERO;
-    if (digit >>> 0 > 9) return false;
-    rounded = rounded * 10 + digit;
-    low = (Math.imul(low, 10) + digit) | 0;
-  }
+  const top = digitsAt(text, 0, length - 18);
+  const middle = digitsAt(text, length - 18, length - 9);
+  const bottom = digitsAt(text, length - 9, length);
   // The low word is exact modulo 2^32. The rounded total is then close enough to give the high one.
-  value.low = low >>> 0;
-  value.high = Math.floor((rounded - value.low) / WORD + 0.5);
-  return length === 1 || text.charCodeAt(0) !== ZERO;
+  value.low = (Math.imul(Math.imul(top, 1e9) + middle, 1e9) + bottom) >>> 0;
+  value.high = Math.floor((top * 1e18 + middle * 1e9 + bottom - value.low) / WORD + 0.5);
+  return (top | middle | bottom) >= 0 && (length === 1 || text.charCodeAt(0) !== ZERO);
+}
+
+/** Up to nine digits as a small integer, which is faster than a double. -1 if one is no digit. */
+function digitsAt(text: string, from: number, to: number): number {
+  let number = 0;
+  for (let at = Math.max(from, 0); at < to; at++) {
+    const digit = text.charCodeAt(at) - ZERO;
+    if (digit >>> 0 > 9) return -1;
+    number = (number * 10 + digit) | 0;
+  }
+  return number;
 }

@@ -56,9 +56,10 @@ export class Layout implements Required<LayoutOptions> {
   private readonly nodeStep: number;
   private readonly nodeMask: number;
   private readonly sequenceShift: number;
-  /** The difference between two neighbouring ticks, and the same in high words. */
-  private readonly tickStep: number;
-  private readonly tickStepHigh: number;
+  /** The difference between two neighbouring ticks, in high words. */
+  private readonly highsPerTick: number;
+  /** What one step of the high word is in ticks. Multiplying is faster than dividing. */
+  private readonly ticksPerHigh: number;
 
   constructor(
     readonly name: string,
@@ -87,8 +88,8 @@ export class Layout implements Required<LayoutOptions> {
     this.nodeMask = (2 ** nodeBits - 1) | 0;
     this.nodeStep = 2 ** this.nodeShift;
     this.sequenceStep = 2 ** this.sequenceShift;
-    this.tickStep = 2 ** tickShift;
-    this.tickStepHigh = this.tickStep / WORD;
+    this.highsPerTick = 2 ** (tickShift - 32);
+    this.ticksPerHigh = 2 ** (32 - tickShift);
     this.lastTick = 2 ** Math.min(this.timestampBits, 63 - tickShift) - 1;
     // A shard field next to the sequence moves no other field, so the two count as one.
     const isSplit = order === 'sequence-worker' && shardBits > 0;
@@ -120,7 +121,8 @@ export class Layout implements Required<LayoutOptions> {
   }
 
   tickAt(ms: number): number {
-    return Math.floor((ms - this.epoch) / this.timeUnitMs);
+    const elapsedMs = ms - this.epoch;
+    return Math.floor(this.timeUnitMs === 1 ? elapsedMs : elapsedMs / this.timeUnitMs);
   }
 
   startOf(tick: number): number {
@@ -134,14 +136,15 @@ export class Layout implements Required<LayoutOptions> {
   /** The caller has checked that each field fits. */
   pack(into: Uint64, tick: number, node: number, sequence: number, shard: number): void {
     // Scaling by a power of two is exact in a double, however large the product.
-    const high = tick * this.tickStepHigh;
+    const high = tick * this.highsPerTick;
     into.high = Math.floor(high);
     into.low = (high - into.high) * WORD;
     add(into, node * this.nodeStep + sequence * this.sequenceStep + shard);
   }
 
   unpack(id: Uint64): SnowflakeParts {
-    const tick = Math.floor(id.high / this.tickStepHigh) + Math.floor(id.low / this.tickStep);
+    const { ticksPerHigh } = this;
+    const tick = Math.floor(id.high * ticksPerHigh) + Math.floor((id.low / WORD) * ticksPerHigh);
     const node = (wordAt(id, this.nodeShift) & this.nodeMask) >>> 0;
     const parts: SnowflakeParts = {
       timestamp: this.startOf(tick),

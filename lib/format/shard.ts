@@ -25,15 +25,16 @@ export class ShardChooser {
   ) {}
 
   next(options: SnowflakeShardOptions | undefined): number {
-    const { layout } = this;
-    if (options !== undefined) {
-      if (options?.shardKey !== undefined) return shardOfKey(layout, options.shardKey);
-      requireNoKey(options);
-    }
-    if (layout.shardBits === 0) return 0;
-    // Steps of the golden ratio spread evenly, also when only every nth ID goes to one table.
+    if (options === undefined) return this.layout.shardBits === 0 ? 0 : this.spread();
+    if (options?.shardKey !== undefined) return shardOfKey(this.layout, options.shardKey);
+    requireNoKey(options);
+    return this.next(undefined);
+  }
+
+  /** Steps of the golden ratio spread evenly, also when only every nth ID goes to one table. */
+  private spread(): number {
     this.turn = (this.turn + 0x9e3779b9) | 0;
-    return this.turn >>> (32 - layout.shardBits);
+    return this.turn >>> (32 - this.layout.shardBits);
   }
 }
 

@@ -1,6 +1,10 @@
 import { type ShardKey, shardOfKey } from '../format/shard.js';
 import { jumpHash } from '../format/jump-hash.js';
-import { backfill, type SnowflakeBackfill, type SnowflakeBackfillOptions } from '../format/backfill.js';
+import {
+  backfill,
+  type SnowflakeBackfill,
+  type SnowflakeBackfillOptions,
+} from '../format/backfill.js';
 import { hide, IdCodec, LAYOUT } from '../format/codec.js';
 import { toDecimal } from '../format/decimal.js';
 import { integerArgument, SnowflakeError } from '../format/error.js';

@@ -4,8 +4,8 @@ import type { Uint64 } from '../format/uint64.js';
 /** A shorter run does not pay for a page. */
 const LEAST_RUN = 8;
 
-/** Room for 64 IDs. A slice of a string keeps all of it alive, so a page is small. */
-const page = new Uint32Array(64 * 5);
+/** Room for 16 IDs. A slice of a string keeps all of it alive, so a page is small. */
+const page = new Uint32Array(16 * 5);
 const pageBytes = Buffer.from(page.buffer);
 
 /**
@@ -26,18 +26,17 @@ export class DecimalFormatter {
     const follows = id.low === expected.low && id.high === expected.high;
     expected.high = id.high;
     expected.low = id.low + this.step;
-    if (!follows || this.at === this.page.length) return this.turnPage(id, follows);
+    this.run = follows ? this.run + 1 : 0;
+    if (this.run < LEAST_RUN) return toDecimal(id);
+    if (this.run === LEAST_RUN || this.at === this.page.length) return this.turnPage(id);
     return this.page.slice(this.at + this.zeros, (this.at += 20));
   }
 
-  private turnPage(id: Uint64, follows: boolean): string {
+  private turnPage(id: Uint64): string {
     const text = toDecimal(id);
-    this.run = follows ? this.run + 1 : 0;
     // Up to eight digits, the IDs of one page could differ in length.
     this.page =
-      this.run >= LEAST_RUN && text.length > 8
-        ? pageBytes.toString('latin1', 0, writeFollowing(id, this.step, page))
-        : '';
+      text.length > 8 ? pageBytes.toString('latin1', 0, writeFollowing(id, this.step, page)) : '';
     this.at = 0;
     this.zeros = 20 - text.length;
     return text;

@@ -153,16 +153,18 @@ export class Issuer {
     waitedMs: number,
     stalledMs: number,
   ): number {
-    if (this.open && this.sequence.continuesAt(now)) {
-      this.sequence.take(1, shard);
+    const { sequence } = this;
+    if (this.open && sequence.continuesAt(now)) {
+      sequence.take(1, shard);
       return 0;
     }
-    const delay = this.delayAt(now, waitedMs, stalledMs);
-    if (delay > 0) return delay;
-    // A random start lies in the lower half, and leaves room for a batch that can fit the tick.
-    const { idsPerTick } = this.sequence.layout;
-    const startBelow = Math.min(idsPerTick / 2, Math.max(idsPerTick - wanted, 0));
-    this.sequence.advance(now, this.isRandom ? startBelow : 0, shard);
+    if (this.open && sequence.isPassedAt(now)) {
+      this.behind = false;
+    } else {
+      const delay = this.delayAt(now, waitedMs, stalledMs);
+      if (delay > 0) return delay;
+    }
+    sequence.advance(now, this.isRandom ? wanted : Infinity, shard);
     return 0;
   }
 

@@ -1,7 +1,7 @@
 import { SnowflakeError } from '../format/error.js';
 import { iso } from '../format/instant.js';
 import type { Layout } from '../format/layout.js';
-import { add, type Uint64 } from '../format/uint64.js';
+import { add, type Uint64, WORD } from '../format/uint64.js';
 
 /**
  * Ticks that belong to one generator for one worker ID. Two windows of a worker ID never overlap,
@@ -39,6 +39,7 @@ export class Sequence implements Uint64 {
   clockTick = -1;
 
   private shard = 0;
+  private random = (Math.random() * WORD) | 1;
   private clockFromMs = 0;
   private clockUntilMs = 0;
   private tickSize = 0;
@@ -75,6 +76,11 @@ export class Sequence implements Uint64 {
     return now >= this.clockFromMs && now < this.clockUntilMs && this.left > 0;
   }
 
+  /** Whether the clock has moved on to an unused tick: then no policy has anything to decide. */
+  isPassedAt(now: number): boolean {
+    return Number.isFinite(now) && now >= this.layout.startOf(this.tick + 1);
+  }
+
   /** Takes `count` more IDs of the current tick. The last of them gets `shard`. */
   take(count: number, shard: number): void {
     this.left -= count;
@@ -83,10 +89,10 @@ export class Sequence implements Uint64 {
   }
 
   /**
-   * Takes the next ID, or throws and changes nothing. A new tick starts at a random number below
-   * `startBelow`, unless the last one was busy.
+   * Takes the next ID, or throws and changes nothing. A new tick starts at a random number in its
+   * lower half that leaves room for `wanted` IDs, or at 0 if the last one was busy.
    */
-  advance(now: number, startBelow: number, shard: number): void {
+  advance(now: number, wanted: number, shard: number): void {
     const { layout } = this;
     const clockTick = layout.tickAt(now);
     const window = this.windowAt(clockTick, false);
@@ -97,7 +103,8 @@ export class Sequence implements Uint64 {
 
     const issuedInTick = this.tickSize - this.left;
     const busy = issuedInTick * 2 > layout.idsPerTick;
-    const start = busy ? 0 : Math.floor(Math.random() * startBelow);
+    const startBelow = Math.min(layout.idsPerTick / 2, layout.idsPerTick - wanted);
+    const start = busy || startBelow <= 0 ? 0 : Math.floor(this.nextRandom() * startBelow);
     this.issuedBeforeTick += issuedInTick;
     this.tick = tick;
     this.tickSize = layout.idsPerTick - start;
@@ -137,6 +144,15 @@ export class Sequence implements Uint64 {
   /** Undoes {@link keepTail}, when its claim holds the worker ID again. */
   resume(): void {
     this.tail = undefined;
+  }
+
+  /** From 0 up to 1, by Marsaglia's xorshift. `Math.random()` would take a tenth of a call's time. */
+  private nextRandom(): number {
+    let bits = this.random;
+    bits ^= bits << 13;
+    bits ^= bits >>> 17;
+    this.random = bits ^= bits << 5;
+    return (bits >>> 0) / WORD;
   }
 
   private seeClock(clockTick: number): void {
