@@ -37,8 +37,8 @@ export class WaitQueue {
     for (let served = 0; served < waiters.length;) {
       const { shard, resolve, reject, joinedMs } = waiters[served];
       try {
-        const renewal = this.pendingRenewal();
-        if (renewal) await renewal;
+        // Other callers can use up a new window first.
+        for (let renewal; (renewal = this.pendingRenewal());) await renewal;
         const result = this.attempt(shard, wait.waitedMs - joinedMs, wait);
         if (typeof result === 'number') {
           // Dropped now, so that a queue that never empties does not grow without end.
