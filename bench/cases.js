@@ -1,6 +1,6 @@
 // Each case sets up one subject, and returns the call to time. A call returns what it made, and
 // strings are read, so that a lazy concatenation pays its cost.
-import { randomBytes, randomInt } from 'node:crypto';
+import { randomBytes, randomInt, randomUUID } from 'node:crypto';
 import { memoryLease, nocobase, PEERS, sapphire, service, sqids, tsid } from './subjects.js';
 
 const read = (text) => text.charCodeAt(text.length - 1);
@@ -17,17 +17,33 @@ const BIGINTS = Array.from(
   () => (BigInt(randomInt(2 ** 36, 2 ** 39)) << 22n) | BigInt(randomInt(2 ** 22)),
 );
 const IDS = BIGINTS.map(String);
+const UUIDS = IDS.map(() => Buffer.from(randomUUID()).toString());
 const over = (inputs, call) => (n) => call(inputs[n & 1023]);
 /** Sqids takes safe integers only. */
 const HALVES = BIGINTS.map((id) => [Number(id >> 32n), Number(id & 0xffffffffn)]);
 const keys = () => ({ publicId: { keys: [randomBytes(32).toString('hex')] } });
 
-/** From here on, each reading of the clock is a millisecond after the last. */
-function onVirtualClock(call) {
-  let now = Date.now();
-  Date.now = () => ++now;
+/**
+ * From here on, `count` readings of the clock fall in each millisecond, as in a service that makes
+ * a few IDs at a time. The real clock is still read, so that its cost is timed.
+ */
+function perTick(count, call) {
+  const realNow = Date.now;
+  const times = Float64Array.of(realNow(), 0);
+  Date.now = () => {
+    times[1] = realNow();
+    return Math.floor((times[0] += 1 / count));
+  };
   return call;
 }
+
+const atRate = (count, words) => ({
+  [`nextId at ${words}`]: ours((ids) => perTick(count, nextId(ids))),
+  ...eachPeer(words, (setup) => {
+    const next = setup();
+    return perTick(count, () => read(next().toString()));
+  }),
+});
 
 const PRESETS = [
   'twitter',
@@ -85,11 +101,22 @@ export const CASES = {
     return () => ids.generate();
   }),
 
-  'nextId at one ID a tick': ours((ids) => onVirtualClock(nextId(ids))),
-  ...eachPeer('one a tick', (setup) => {
-    const next = setup();
-    return onVirtualClock(() => read(next().toString()));
-  }),
+  ...atRate(1, 'one ID a tick'),
+  ...atRate(3, 'three IDs a tick'),
+
+  'nextId with a number as shard key': ours(
+    (ids) => (n) => read(ids.nextId({ shardKey: n * 7 })),
+    preset('sharded'),
+  ),
+  'nextId with an ID as shard key': ours(
+    (ids) => over(IDS, (shardKey) => read(ids.nextId({ shardKey }))),
+    preset('sharded'),
+  ),
+  'nextId with a UUID as shard key': ours(
+    (ids) => over(UUIDS, (shardKey) => read(ids.nextId({ shardKey }))),
+    preset('sharded'),
+  ),
+  'no key: nextId on sharded': ours(nextId, preset('sharded')),
 
   'nextIds(1000)': batch(
     ours((ids) => () => {
@@ -112,6 +139,10 @@ export const CASES = {
   'parse: @sapphire/snowflake'() {
     const ids = sapphire();
     return over(IDS, (id) => ids.deconstruct(id));
+  },
+  async 'parse in /browser'() {
+    const ids = (await import('nestjs-snowflake-id/browser')).createCodec();
+    return over(IDS, (id) => ids.parse(id));
   },
   isValid: ours((ids) => over(IDS, (id) => ids.isValid(id))),
   'isValid: a regex and BigInt': () =>

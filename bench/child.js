@@ -4,13 +4,13 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-const marks = mkdtempSync(join(tmpdir(), 'snowflake-bench-'));
-process.on('exit', () => rmSync(marks, { recursive: true, force: true }));
+const stateFolder = mkdtempSync(join(tmpdir(), 'snowflake-bench-'));
+process.on('exit', () => rmSync(stateFolder, { recursive: true, force: true }));
 
-/** Host marks are on, but no run meets an earlier one's, or leaves one for a real app. */
+/** Timestamps are saved, but no run meets an earlier one's, or leaves one for a real app. */
 export const freshEnvironment = () => ({
   PATH: process.env.PATH,
-  XDG_STATE_HOME: marks,
+  XDG_STATE_HOME: stateFolder,
   SNOWFLAKE_NAMESPACE: randomUUID(),
 });
 

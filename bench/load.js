@@ -16,7 +16,7 @@ function heapMb() {
   return process.memoryUsage().heapUsed / 2 ** 20;
 }
 
-/** 100 calls in each turn of the event loop for 3 s, so that marks are written and renewals run. */
+/** 100 calls in each turn of the event loop for 3 s, so that timestamps are saved and renewals run. */
 async function tail(ids) {
   const samples = new Float64Array(2e6);
   let count = 0;
@@ -64,8 +64,34 @@ const RUNS = {
     const inBatches = (2e7 / (performance.now() - startMs)) * 1000;
     return { singly, inBatches, beforeMb, afterMb: heapMb() };
   },
-  'tail, marks': async () => tail(await service()),
+  'tail, host': async () => tail(await service()),
   'tail, lease': async () => tail(await service({ workerId: await memoryLease({ ttlMs: 1000 }) })),
+  /** Bytes of heap for each ID that is kept, when one in a hundred of a burst is. */
+  async kept() {
+    const ids = await service(WIDE);
+    perSecond(ids, 1e6);
+    const kept = new Array(50_000).fill('');
+    const beforeMb = heapMb();
+    for (let n = 0; n < kept.length * 100; n++) kept[(n / 100) | 0] = ids.nextId();
+    return ((heapMb() - beforeMb) * 2 ** 20) / kept.length;
+  },
+  /** Milliseconds for a million rows, by how their times lie. */
+  async backfill() {
+    const ids = await service({ layout: 'sharded' });
+    const startMs = Date.UTC(2015, 0, 1);
+    const spreads = {
+      'in order, over ten years': (n) => startMs + n * 315_360,
+      'in random order, over ten years': () => startMs + Math.floor(Math.random() * 3.1536e11),
+      'all with one time': () => startMs,
+    };
+    return Object.entries(spreads).map(([name, timeOf]) => {
+      const times = Array.from({ length: 1e6 }, (_, n) => new Date(timeOf(n)));
+      const idAt = ids.backfill({ workerId: 1023 });
+      const beforeMs = performance.now();
+      for (const time of times) sum += idAt(time).charCodeAt(17);
+      return [name, performance.now() - beforeMs];
+    });
+  },
   async duplicates() {
     const ids = await service();
     const peers = Object.entries(PEERS).map(([name, setup]) => [name, duplicates(setup())]);
@@ -77,5 +103,5 @@ const RUNS = {
 };
 
 const result = await RUNS[process.argv[2]]();
-if (Number.isNaN(sum)) throw new Error('An ID had fewer than 19 digits.');
+if (Number.isNaN(sum)) throw new Error('An ID had too few digits.');
 console.log(JSON.stringify(result));

@@ -48,6 +48,8 @@ function against(pairs, rounds) {
 const SECTIONS = {
   headline() {
     const pairs = [
+      ['nextId at one ID a tick', 'one ID a tick'],
+      ['nextId at three IDs a tick', 'three IDs a tick'],
       ['nextId', 'string'],
       ['nextBigInt', 'bigint'],
       ['nextBigInt', 'clock'],
@@ -59,28 +61,40 @@ const SECTIONS = {
   peers() {
     const duplicates = inChild('load.js', 'duplicates');
     const rows = [
-      ['nestjs-snowflake-id', 'nextId', 'nextBigInt'],
-      ...Object.keys(PEERS).map((name) => [name, `string: ${name}`, `bigint: ${name}`]),
+      ['nestjs-snowflake-id', 'nextId at one ID a tick', 'nextId', 'nextBigInt'],
+      ...Object.keys(PEERS).map((name) => [
+        name,
+        `one ID a tick: ${name}`,
+        `string: ${name}`,
+        `bigint: ${name}`,
+      ]),
     ];
     time(rows.flatMap(([, ...cases]) => cases));
     table(
-      ['Library', 'String, ns', 'Bigint, ns', 'Duplicates in a million'],
-      rows.map(([name, string, bigint]) => [name, ns(string), ns(bigint), fixed(duplicates[name])]),
+      [
+        'Library',
+        'One string a tick, ns',
+        'Strings in a burst, ns',
+        'Bigints in a burst, ns',
+        'Duplicates in a million',
+      ],
+      rows.map(([name, ...cases]) => [name, ...cases.map(ns), fixed(duplicates[name])]),
     );
     if (!values.chart) return;
-    const bars = rows.map(([name, string]) => ({
+    const bars = rows.map(([name, single, burst]) => ({
       name,
-      ns: timed.get(string),
-      duplicates: duplicates[name],
+      ns: [single, burst].map((it) => timed.get(it)),
     }));
-    writeFileSync('docs/speed.svg', chart(bars.sort((a, b) => a.ns - b.ns)));
+    writeFileSync('docs/speed.svg', chart(bars.sort((a, b) => a.ns[0] - b.ns[0])));
   },
 
   calls() {
     const variants = Object.keys(CASES).filter((name) => name.startsWith('nextId, '));
     against([
       ...variants.map((name) => [name, 'string']),
-      ['nextId at one ID a tick', 'one a tick'],
+      ...Object.keys(CASES)
+        .filter((name) => name.endsWith('shard key'))
+        .map((name) => [name, 'no key']),
       ['nextNumber', 'number'],
       ['nextIds(1000)', 'string'],
       ['fill of 1,000', 'bigint'],
@@ -91,7 +105,11 @@ const SECTIONS = {
   helpers() {
     const codings = Object.keys(CASES).filter((name) => /^(en|de)code \w+$/.test(name));
     const names = ['isValid', 'compare', ...codings, 'toPublicId', 'fromPublicId'];
-    against([...names.map((name) => [name, name]), ['fromPublicId', 'checked fromPublicId']]);
+    against([
+      ...names.map((name) => [name, name]),
+      ['fromPublicId', 'checked fromPublicId'],
+      ['parse in /browser', 'parse'],
+    ]);
   },
 
   load() {
@@ -114,10 +132,19 @@ const SECTIONS = {
         ],
         ['Then 20 million IDs by nextIds(1000)', `${fixed(inBatches / 1e6, 1)} million a second`],
         ['The heap before and after those', `${fixed(beforeMb, 1)} MB, ${fixed(afterMb, 1)} MB`],
-        ['99.9th percentile, with host marks', tail('tail, marks')],
+        [
+          'The heap for each ID kept, one in a hundred of a burst',
+          `${fixed(inChild('load.js', 'kept'))} bytes`,
+        ],
+        ['99.9th percentile, with saved timestamps', tail('tail, host')],
         ['99.9th percentile, with lease renewals', tail('tail, lease')],
       ],
     );
+  },
+
+  backfill() {
+    const rows = inChild('load.js', 'backfill').map(([name, ms]) => [name, fixed(ms)]);
+    table(['A million rows', 'ms'], rows);
   },
 
   async routes() {
@@ -136,7 +163,7 @@ const SECTIONS = {
   },
 
   boot() {
-    const pairs = Array.from({ length: 9 }, () =>
+    const pairs = Array.from({ length: 21 }, () =>
       ['without', 'with'].map((arg) => inChild('boot.js', arg)),
     );
     const [empty, full] = [0, 1].map((at) => median(pairs.map((pair) => pair[at])));

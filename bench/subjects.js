@@ -17,14 +17,15 @@ export async function service(options = {}, build = 'esm') {
 
 /** The real lease protocol over a store in memory, so that the benchmark needs no server. */
 export async function memoryLease(options = {}) {
-  const { createLease } = await import('../dist/esm/worker-id/lease/lease.js');
+  const { createLease } = await import('nestjs-snowflake-id/core');
   const records = new Map();
-  return createLease('memory', options, true, () => ({
-    read: async () => ({ nowMs: Date.now(), incarnation: '', records: new Map(records) }),
+  const store = {
+    read: async () => ({ nowMs: Date.now(), incarnation: 'one', records: new Map(records) }),
     swap: async (_namespace, key, expected, next) => {
       if (records.get(key) === expected) records.set(key, next);
     },
-  }));
+  };
+  return createLease(store, { durable: true, ...options });
 }
 
 export const sapphire = () => new (require('@sapphire/snowflake').Snowflake)(EPOCH);
