@@ -14,3 +14,5 @@ export type { LayoutName, LayoutOptions } from './format/presets.js';
 export type { SnowflakeRange } from './format/range.js';
 export { createCodec, createGenerator } from './worker-id/create.js';
 export type { SnowflakeCodecOptions, SnowflakeOptions, WorkerLease } from './options/types.js';
+export { createLease, type LeaseOptions } from './worker-id/lease/lease.js';
+export type { LeaseSnapshot, LeaseStore } from './worker-id/lease/store.js';

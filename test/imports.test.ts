@@ -44,9 +44,12 @@ test('lib/ imports only Node and its declared peers, and uses each of them', () 
   expect(manifest.dependencies).toBeUndefined();
 });
 
-test.each(['./core', './redis', './postgres', './mysql'])('%s loads no package', (entry) => {
-  expect(loadedBy(entry)).toEqual([]);
-});
+test.each(['./core', './redis', './postgres', './mysql', './mongodb'])(
+  '%s loads no package',
+  (entry) => {
+    expect(loadedBy(entry)).toEqual([]);
+  },
+);
 
 test.each([
   ['.', []],

@@ -1,6 +1,7 @@
 import { clockInvalid } from '../generator/clock-policy.js';
 import type { CodecSettings } from '../generator/codec.js';
 import type { GeneratorSettings } from '../generator/generator.js';
+import { SnowflakeError } from '../format/error.js';
 import { iso } from '../format/instant.js';
 import type { Layout } from '../format/layout.js';
 import { readLayout } from './read-layout.js';
@@ -8,7 +9,7 @@ import { readPublicIds } from './read-public-ids.js';
 import { layoutExpired } from '../generator/sequence.js';
 import { OptionBag, readInteger, refuse, setting, type Setting } from './setting.js';
 import type { SnowflakeCodecOptions, SnowflakeOptions } from './types.js';
-import { readWorker, type Worker } from '../worker-id/sources.js';
+import { isLease, readWorker, type Worker } from '../worker-id/sources.js';
 
 /** Looks up a variable such as `SNOWFLAKE_WORKER_ID`. */
 export type Environment = (name: string) => Setting | undefined;
@@ -26,6 +27,7 @@ export const systemClock = (): number => Date.now();
 const CODEC_KEYS = ['epoch', 'layout', 'publicId'] as const;
 const KEYS = [
   'workerId',
+  'leaseUrl',
   'datacenterId',
   ...CODEC_KEYS,
   'namespace',
@@ -43,12 +45,31 @@ export function readCodecSettings(options: SnowflakeCodecOptions, env: Environme
   return codecSettings(new OptionBag(options, CODEC_KEYS), env);
 }
 
-export async function readSettings(options: SnowflakeOptions, env: Environment): Promise<Settings> {
+/** @param defaultStarted Given for a named generator. Resolves once the app's default one is up. */
+export async function readSettings(
+  options: SnowflakeOptions,
+  env: Environment,
+  defaultStarted?: () => Promise<unknown>,
+): Promise<Settings> {
   const bag = new OptionBag(options, KEYS);
   const codec = codecSettings(bag, env);
   const { layout } = codec;
   const clock = readClock(bag.get('clock'));
   checkLifetime(layout, clock, bag.get('epoch') ?? env('SNOWFLAKE_EPOCH'));
+
+  const workerId = bag.get('workerId') ?? env('SNOWFLAKE_WORKER_ID');
+  if (isLease(workerId?.value) && bag.get('leaseUrl')) {
+    throw new SnowflakeError('INVALID_OPTION', 'Give a lease as workerId, or leaseUrl, not both.');
+  }
+  const leaseUrl = bag.get('leaseUrl') ?? env('SNOWFLAKE_LEASE_URL');
+  const placement =
+    defaultStarted &&
+    (async () => {
+      // The default generator leases first, so that the namespace is set up for its layout.
+      await defaultStarted();
+      const usual = readCodecSettings({}, env).layout;
+      return { takesUnused: Boolean(bag.get('namespace')) || layout.signature === usual.signature };
+    });
 
   const whenExhausted = layout.timeUnitMs > 10 ? 'borrow-future' : 'wait';
   return {
@@ -61,7 +82,7 @@ export async function readSettings(options: SnowflakeOptions, env: Environment):
     sequenceStart: bag.choice('sequenceStart', ['random', 'zero'], 'random'),
     namespace: readNamespace(bag.get('namespace') ?? env('SNOWFLAKE_NAMESPACE')),
     datacenterId: readDatacenter(bag.get('datacenterId') ?? env('SNOWFLAKE_DATACENTER_ID'), layout),
-    worker: await readWorker(bag.get('workerId') ?? env('SNOWFLAKE_WORKER_ID'), layout),
+    worker: await readWorker(workerId, leaseUrl, layout, placement),
   };
 }
 
@@ -108,7 +129,7 @@ function checkLifetime(layout: Layout, clock: () => number, epoch: Setting | und
   if (now > layout.lastMs) throw layoutExpired(layout);
 }
 
-function readNamespace(given: Setting | undefined): string {
+export function readNamespace(given: Setting | undefined): string {
   if (!given) return 'default';
   // ConfigService turns a name such as 2024 into a number.
   const text = typeof given.value === 'number' ? String(given.value) : given.value;

@@ -9,7 +9,7 @@ export interface Log {
   warn(message: string): void;
 }
 
-/** A worker ID on loan from a shared store. `redisLease`, `postgresLease` and `mysqlLease` make one. */
+/** A worker ID on loan from a shared store. `redisLease` and its like make one. */
 export interface WorkerLease {
   /** The kind of store, for messages. */
   readonly store: string;
@@ -49,7 +49,7 @@ export interface SnowflakeOptions extends SnowflakeCodecOptions {
    * What sets this process apart from all others that issue IDs: a number, a range of which it
    * claims one (`{ from, to }` or `'8-15'`), `'hostname'`, `'ip'`, a lease, or a function that
    * returns a number.
-   * @default SNOWFLAKE_WORKER_ID, else the hostname hash
+   * @default SNOWFLAKE_WORKER_ID, else a lease from `leaseUrl`, else the hostname hash
    */
   workerId?:
     | number
@@ -59,6 +59,13 @@ export interface SnowflakeOptions extends SnowflakeCodecOptions {
     | Text
     | WorkerLease
     | (() => number | Promise<number>);
+  /**
+   * A Redis, PostgreSQL, MySQL or MongoDB URL to lease the worker ID from. The library opens a
+   * connection of its own, through the driver that the app has installed, and closes it. A fixed
+   * or ranged `workerId` then limits which worker IDs it may lease.
+   * @default SNOWFLAKE_LEASE_URL
+   */
+  leaseUrl?: string;
   /**
    * For layouts that have the field.
    * @default SNOWFLAKE_DATACENTER_ID, else 0
@@ -95,7 +102,7 @@ export interface SnowflakeOptions extends SnowflakeCodecOptions {
    */
   sequenceStart?: 'random' | 'zero';
   /**
-   * Gives Unix milliseconds. For tests: a generator with its own clock keeps no host marks.
+   * Gives Unix milliseconds. For tests: a generator with its own clock saves no timestamp on the host.
    * @default the system clock, read at each call
    */
   clock?: () => number;

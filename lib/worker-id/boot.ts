@@ -7,13 +7,17 @@ import { type Environment, readSettings, type Settings } from '../options/settin
 
 const YEAR_MS = 365 * 86_400_000;
 
-/** Checks the options and claims a worker ID: all that a generator is made from. */
+/**
+ * Checks the options and claims a worker ID: all that a generator is made from.
+ * @param defaultStarted See {@link readSettings}.
+ */
 export async function boot(
   options: SnowflakeOptions,
   env: Environment,
   log: Log,
+  defaultStarted?: () => Promise<unknown>,
 ): Promise<[Settings, Claim]> {
-  const settings = await readSettings(options, env);
+  const settings = await readSettings(options, env, defaultStarted);
   const { worker, layout } = settings;
   guardAgainstReplicas(settings, env, log);
   const claim =

@@ -1,13 +1,15 @@
 // Every client that a lease takes, connected as a user would, with the driver's defaults.
 import { Redis } from 'ioredis';
+import { MongoClient } from 'mongodb';
 import mysql from 'mysql2';
 import mysqlPromise from 'mysql2/promise';
+import { mongoLease } from 'nestjs-snowflake-id/mongodb';
 import { mysqlLease } from 'nestjs-snowflake-id/mysql';
 import { postgresLease } from 'nestjs-snowflake-id/postgres';
 import { redisLease } from 'nestjs-snowflake-id/redis';
 import pg from 'pg';
 import { createClient } from 'redis';
-import { startMariaDb, startPostgres, startRedis } from './servers.js';
+import { startMariaDb, startMongo, startPostgres, startRedis } from './servers.js';
 
 const ignore = () => {};
 const redis = { needs: 'redis-server', start: startRedis };
@@ -69,6 +71,17 @@ export const DRIVERS = {
       const pool = mysqlPromise.createPool(url);
       const wipe = () => pool.query('DROP TABLE IF EXISTS snowflake_leases');
       return connected(mysqlLease, pool, () => void pool.end().catch(ignore), wipe);
+    },
+  },
+  mongodb: {
+    needs: 'mongodb',
+    start: startMongo,
+    async connect(url) {
+      // By default, the driver waits 30 s for a server, and looks for one every 10 s.
+      const client = new MongoClient(url, { serverSelectionTimeoutMS: 2000 });
+      const db = client.db();
+      const wipe = () => db.collection('snowflake_leases').drop().catch(ignore);
+      return connected(mongoLease, db, () => void client.close().catch(ignore), wipe);
     },
   },
 };

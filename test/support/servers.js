@@ -4,22 +4,26 @@ import { once } from 'node:events';
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 
 const within = (parent, child) =>
   existsSync(parent) ? readdirSync(parent).map((name) => join(parent, name, child)) : [];
 
+/** Debian has no MongoDB, so `.ci/run` installs conda-forge's here. */
+export const MONGO_PREFIX = 'node_modules/.cache/mongodb';
+
 // Debian keeps these programs off an ordinary user's PATH.
 const FOLDERS = [
   ...within('/usr/lib/postgresql', 'bin'),
   ...process.env.PATH.split(delimiter),
   '/usr/sbin',
+  resolve(MONGO_PREFIX, 'bin'),
   ...within('/usr/lib', 'faketime'),
 ];
 
-/** The file that each Debian package is known by. */
+/** The file that each package is known by. */
 export const PROGRAMS = {
   'redis-server': 'redis-server',
   postgresql: 'initdb',
@@ -27,11 +31,12 @@ export const PROGRAMS = {
   pgbouncer: 'pgbouncer',
   faketime: 'libfaketimeMT.so.1',
   chromium: 'chromium',
+  mongodb: 'mongod',
 };
 
 export const find = (file) => FOLDERS.map((folder) => join(folder, file)).find(existsSync);
 
-export const isInstalled = (debianPackage) => Boolean(find(PROGRAMS[debianPackage]));
+export const isInstalled = (name) => Boolean(find(PROGRAMS[name]));
 
 export async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
@@ -61,11 +66,14 @@ class Server {
     this.command = command;
     const [program, args, ready] = command;
     const child = (this.child = spawn(find(program), args, this.options));
-    let log = '';
+    let [log, isReady] = ['', false];
     for (const stream of [child.stdout, child.stderr]) {
-      stream.on('data', (text) => (log = (log + text).slice(-10_000)));
+      stream.on('data', (text) => {
+        log = log.slice(-10_000) + text;
+        isReady ||= ready.test(log);
+      });
     }
-    for (let waitedMs = 0; !ready.test(log); waitedMs += 20) {
+    for (let waitedMs = 0; !isReady; waitedMs += 20) {
       if (child.exitCode !== null || waitedMs > 50_000) throw new Error(`${program}: ${log}`);
       await sleep(20);
     }
@@ -128,6 +136,14 @@ export async function startMariaDb(...flags) {
     `--socket=${server.folder}/socket`,
   ];
   return server.start(['mariadbd', [...common, ...address, ...flags], /ready for connections/]);
+}
+
+export async function startMongo(...flags) {
+  const server = new Server(await freePort());
+  server.url = `mongodb://127.0.0.1:${server.port}/test`;
+  const address = ['--bind_ip', '127.0.0.1', '--port', `${server.port}`, '--nounixsocket'];
+  const args = ['--dbpath', server.folder, '--wiredTigerCacheSizeGB', '0.25', ...address, ...flags];
+  return server.start(['mongod', args, /Waiting for connections/]);
 }
 
 /** Transaction pooling over two connections to a server from `startPostgres`. */

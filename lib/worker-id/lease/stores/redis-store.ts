@@ -1,10 +1,14 @@
 import type { LeaseStore } from '../store.js';
 
-/** A Redis client, whichever driver made it. */
-export interface RedisCommands {
-  evaluate(script: string, key: string, args: string[]): Promise<unknown>;
+/** An ioredis client or cluster, or a connected node-redis one. */
+export type RedisClient =
+  | { call(command: string, args: string[]): Promise<unknown> }
+  | { eval(script: string, options: { keys: string[]; arguments: string[] }): Promise<unknown> };
+
+/** What both drivers have besides. */
+interface Common {
   time(): Promise<unknown>;
-  readonly database: number;
+  readonly options?: { db?: number; database?: number };
 }
 
 // ARGV: whether to read the incarnation, then the fields to read (none for all).
@@ -42,25 +46,31 @@ interface Reply {
   records: Record<string, string>;
 }
 
-/** One key for each namespace: it lives on one cluster node, and is kept or evicted whole. */
-const keyOf = (namespace: string): string => `snowflake-id:leases:${namespace}`;
-
-export function redisStore(redis: RedisCommands, readsIncarnation: boolean): LeaseStore {
+export function redisStore(client: RedisClient, readsIncarnation = true): LeaseStore {
+  const common = client as RedisClient & Common;
+  const database = common.options?.db ?? common.options?.database ?? 0;
+  // One key for each namespace: it lives on one cluster node, and is kept or evicted whole.
+  const run = (script: string, namespace: string, args: string[]): Promise<unknown> => {
+    const key = `snowflake-id:leases:${namespace}`;
+    return 'call' in client
+      ? client.call('eval', [script, '1', key, ...args])
+      : client.eval(script, { keys: [key], arguments: args });
+  };
   return {
     name: 'Redis',
     async read(namespace, keys = []) {
-      const args = [String(readsIncarnation), ...keys];
-      const reply = JSON.parse(String(await redis.evaluate(READ, keyOf(namespace), args))) as Reply;
-      const [seconds, microseconds] = reply.time ?? ((await redis.time()) as Time);
+      const text = await run(READ, namespace, [String(readsIncarnation), ...keys]);
+      const reply = JSON.parse(String(text)) as Reply;
+      const [seconds, microseconds] = reply.time ?? ((await common.time()) as Time);
       return {
         nowMs: Number(seconds) * 1000 + Math.floor(Number(microseconds) / 1000),
         incarnation: reply.incarnation,
-        location: `key ${reply.key} in database ${redis.database}`,
+        location: `key ${reply.key} in database ${database}`,
         records: new Map(Object.entries(reply.records)),
       };
     },
     async swap(namespace, key, expected, next) {
-      await redis.evaluate(SWAP, keyOf(namespace), [key, expected ?? '', next]);
+      await run(SWAP, namespace, [key, expected ?? '', next]);
     },
   };
 }
