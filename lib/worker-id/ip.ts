@@ -1,4 +1,4 @@
-import { networkInterfaces } from 'node:os';
+import { type NetworkInterfaceInfo, networkInterfaces } from 'node:os';
 import { SnowflakeError } from '../format/error.js';
 
 const PRIVATE = /^(10|192\.168|172\.(1[6-9]|2\d|3[01]))\./;
@@ -9,10 +9,8 @@ const BRIDGE = /^(docker|br-|veth|virbr|lx[cd]br|cni|podman|flannel|vboxnet|vmne
 
 /** This host's private IPv4 address. */
 export function privateAddress(interfaces = networkInterfaces()): { text: string; number: number } {
-  const addresses = Object.entries(interfaces)
-    .flatMap(([name, list]) => (BRIDGE.test(name) ? [] : (list ?? [])))
-    .filter(({ internal, family }) => !internal && family === 'IPv4')
-    .map(({ address }) => address);
+  const own = Object.entries(interfaces).filter(([name]) => !BRIDGE.test(name));
+  const addresses = addressesOf(Object.fromEntries(own)).map(({ address }) => address);
   const text = addresses.find((it) => PRIVATE.test(it)) ?? addresses.find((it) => SHARED.test(it));
   if (text === undefined) {
     throw new SnowflakeError(
@@ -21,5 +19,18 @@ export function privateAddress(interfaces = networkInterfaces()): { text: string
         `(found: ${addresses.join(', ') || 'none'}). Use a number, a range or a lease.`,
     );
   }
-  return { text, number: text.split('.').reduce((sum, byte) => sum * 256 + Number(byte), 0) };
+  return { text, number: addressNumber(text) };
+}
+
+/** The IPv4 addresses, without loopback. */
+export function addressesOf(
+  interfaces: NodeJS.Dict<NetworkInterfaceInfo[]>,
+): NetworkInterfaceInfo[] {
+  return Object.values(interfaces)
+    .flatMap((list) => list ?? [])
+    .filter(({ internal, family }) => !internal && family === 'IPv4');
+}
+
+export function addressNumber(address: string): number {
+  return address.split('.').reduce((sum, byte) => sum * 256 + Number(byte), 0);
 }

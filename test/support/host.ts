@@ -1,10 +1,14 @@
-import { fork } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
+import { execFile, spawn } from 'node:child_process';
+import { createHash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
 import { Worker } from 'node:worker_threads';
+import { it } from '@jest/globals';
+import { releasedPackage } from './released.js';
 import { find } from './servers.js';
 
 export const CHILD = resolve('test/support/child.js');
@@ -12,10 +16,14 @@ export const CHILD = resolve('test/support/child.js');
 /** Real processes with a namespace and a state folder of their own, outside any test runner. */
 export class Host {
   readonly folder = mkdtempSync(join(tmpdir(), 'snowflake-host-'));
+  readonly stateFolder = join(this.folder, 'nestjs-snowflake-id');
   readonly env = {
     PATH: process.env.PATH,
     XDG_STATE_HOME: this.folder,
     TMPDIR: this.folder,
+    // Windows has its own names for the temporary folder, and opens no socket without its root.
+    TEMP: this.folder,
+    SystemRoot: process.env.SystemRoot,
     SNOWFLAKE_NAMESPACE: randomUUID(),
   };
   private readonly children = [];
@@ -29,19 +37,39 @@ export class Host {
         await body(host, ...args);
       } finally {
         await Promise.all(host.children.map((child) => child.kill()));
-        rmSync(host.folder, { recursive: true, force: true });
+        rmSync(host.folder, { recursive: true, force: true, maxRetries: 5 });
       }
     };
   }
 
-  start(options = {}, { env = {}, thread = false, ...rest } = {}) {
-    const setup = { options, ...rest };
-    const common = { env: { ...this.env, ...env }, execArgv: [] };
-    return this.adopt(
-      thread
-        ? new Worker(CHILD, { ...common, workerData: setup })
-        : fork(CHILD, [JSON.stringify(setup)], common),
-    );
+  /**
+   * Boots a generator in a new process or `thread`. `released` takes the released build, `command`
+   * replaces Node, and the rest goes to child.js.
+   */
+  start(options = {}, how = {}) {
+    const { env, thread, released, command = [process.execPath], ...rest } = how;
+    const entry = released && pathToFileURL(join(releasedPackage(), 'dist/esm/standalone.js')).href;
+    const setup = { options, entry: entry || undefined, ...rest };
+    const common = { env: { ...this.env, ...env } };
+    if (thread)
+      return this.adopt(new Worker(CHILD, { ...common, execArgv: [], workerData: setup }));
+    const [program, ...args] = [...command, CHILD, JSON.stringify(setup)];
+    const stdio = ['ignore', 'inherit', 'inherit', 'ipc'];
+    return this.adopt(spawn(program, args, { ...common, stdio }));
+  }
+
+  /** Takes IDs in a new process, from sequence 0, and kills it. */
+  async run(options, count, how = {}) {
+    const child = await this.start({ sequenceStart: 'zero', ...options }, how);
+    const taken = await child.call('take', count);
+    await child.kill();
+    return { ...taken, lines: child.lines };
+  }
+
+  /** Runs a module's code to its end, and gives what it printed. */
+  async evaluate(code) {
+    const args = ['--input-type=module', '-e', code];
+    return (await promisify(execFile)(process.execPath, args, { env: this.env })).stdout.trim();
   }
 
   async adopt(handle) {
@@ -64,9 +92,18 @@ export class Host {
     return { ...child, ...(await child.call('boot')) };
   }
 
-  marks() {
-    const folder = join(this.folder, 'nestjs-snowflake-id');
-    return readdirSync(folder).map((name) => join(folder, name));
+  timestampFiles() {
+    return readdirSync(this.stateFolder).map((name) => join(this.stateFolder, name));
+  }
+
+  savedUntilMs() {
+    return Number(readFileSync(this.timestampFiles()[0], 'utf8').split(' ')[1]);
+  }
+
+  /** The name of a worker ID's lock, as the stored format has it. */
+  lockName(node) {
+    const digest = createHash('sha256').update(this.env.SNOWFLAKE_NAMESPACE).digest('hex');
+    return `snowflake-id-${digest.slice(0, 32)}-${node}`;
   }
 
   /** Steps the wall clock of processes started with the variables that it returns. */
@@ -82,3 +119,14 @@ export class Host {
     };
   }
 }
+
+/** Four IDs a tick, so a short burst borrows far. */
+export const BORROWING = {
+  layout: { timestampBits: 41, workerBits: 10, sequenceBits: 2 },
+  onSequenceExhausted: 'borrow-future',
+};
+
+/** A test with a host of its own, which runs beside the others. */
+export const hostTest = (name, body) => it.concurrent(name, Host.test(body));
+
+export const workerIds = (children) => children.map(({ workerId }) => workerId);

@@ -1,11 +1,22 @@
 import { describe, expect, it } from '@jest/globals';
-import { setting } from '../../lib/options/setting.js';
-import { hostnameIds } from '../../lib/worker-id/hostname.js';
-import { privateAddress } from '../../lib/worker-id/ip.js';
-import { namelessPlatform } from '../../lib/worker-id/platforms.js';
-import { fault } from '../support/boot.js';
+import { hostnamePool } from '../../lib/worker-id/hostname.js';
 
 const range = (count) => Array.from({ length: count }, (_, n) => n);
+
+const BOOT_ID = '/proc/sys/kernel/random/boot_id';
+const MACHINE = { [BOOT_ID]: '6005482c-f70f-4308-8006-0d1964d4993a\n' };
+const DOCKER = { ...MACHINE, '/.dockerenv': '' };
+
+/** The worker ID that a host tries at each turn. */
+function hostnameIds(name, { files = MACHINE, addresses = ['172.18.0.2'] } = {}) {
+  const eth0 = addresses.map((address) => ({ address, netmask: '255.255.0.0', family: 'IPv4' }));
+  const host = {
+    hostname: () => name,
+    networkInterfaces: () => ({ eth0 }),
+    readFile: (path) => files[path],
+  };
+  return hostnamePool({ workers: 1024, workerBits: 10 }, host).pool.at;
+}
 
 describe('the hostname hash', () => {
   it.each([
@@ -14,7 +25,7 @@ describe('the hostname hash', () => {
     (n) => `orders-v2-${n}`,
     (n) => `node${n + 990}a`,
   ])('keeps 64 numbered hosts of 16 processes apart (%#)', (nameOf) => {
-    const ids = range(64).flatMap((host) => range(16).map(hostnameIds(nameOf(host), 10)));
+    const ids = range(64).flatMap((host) => range(16).map(hostnameIds(nameOf(host))));
     expect(new Set(ids)).toEqual(new Set(range(1024)));
   });
 
@@ -22,53 +33,55 @@ describe('the hostname hash', () => {
     ['prod12', 'prod21'],
     ['192.168.1.100', '192.168.1.221'],
   ])('tells %s from %s', (one, other) => {
-    expect(hostnameIds(one, 10)(0)).not.toBe(hostnameIds(other, 10)(0));
+    expect(hostnameIds(one)(0)).not.toBe(hostnameIds(other)(0));
   });
 
   it('stays the same between releases, so that a rolling upgrade keeps hosts apart', () => {
-    expect(range(4).map(hostnameIds('WEB-01', 10))).toEqual([745, 233, 1001, 489]);
+    expect(range(4).map(hostnameIds('WEB-01'))).toEqual([745, 233, 1001, 489]);
   });
 
   it('mixes more into a name that identifies nothing', () => {
-    // The first four bytes of SHA-256 over "localhost#".
-    expect(hostnameIds('localhost', 32)(0)).not.toBe(2919050043);
-  });
-});
-
-describe("'ip'", () => {
-  const v4 = (address) => [{ address, family: 'IPv4', internal: address.startsWith('127.') }];
-
-  it('gives each address of a /22 its own low bits', () => {
-    const low = (n) =>
-      privateAddress({ eth0: v4(`10.1.${4 + (n >> 8)}.${n & 255}`) }).number % 1024;
-    expect(range(1024).map(low)).toEqual(range(1024));
-  });
-
-  it('passes over loopback, public, bridge and VPN addresses', () => {
-    const interfaces = {
-      lo: v4('127.0.0.1'),
-      docker0: v4('172.17.0.1'),
-      tailscale0: v4('100.100.1.1'),
-      eth0: v4('203.0.113.5'),
-    };
-    expect(privateAddress({ ...interfaces, eth1: v4('192.168.1.9') }).text).toBe('192.168.1.9');
-    expect(() => privateAddress({ ...interfaces, tailscale0: [] })).toThrow(
-      fault('WORKER_ID_UNAVAILABLE'),
+    expect(hostnameIds('localhost')(0)).not.toBe(
+      hostnameIds('localhost', { addresses: ['172.18.0.3'] })(0),
     );
   });
 });
 
-it.each([
-  ['KUBERNETES_SERVICE_HOST', 'api-7d9f8b6c5-x2k4p', true],
-  ['KUBERNETES_SERVICE_HOST', 'api-7d9f8b6c5-24567', true],
-  ['KUBERNETES_SERVICE_HOST', 'orders-0', false],
-  ['KUBERNETES_SERVICE_HOST', 'orders-12.orders.shop.svc.cluster.local', false],
-  ['ECS_CONTAINER_METADATA_URI_V4', 'ip-10-0-1-23', true],
-  ['K_SERVICE', 'localhost', true],
-  ['CLOUD_RUN_JOB', 'localhost', true],
-  ['AWS_LAMBDA_FUNCTION_NAME', '169.254.1.1', true],
-  ['AWS_REGION', 'f00dfeedbeef', false],
-])('with %s on %s, the platform is nameless: %p', (variable, host, nameless) => {
-  const env = (name) => setting(name, name === variable ? 'x' : undefined);
-  expect(namelessPlatform(env, host) !== undefined).toBe(nameless);
+describe('Docker containers on one machine and network', () => {
+  const generated = (n) => (BigInt(n + 1) * 0x9e3779b97f4bn + 2n ** 48n).toString(16).slice(-12);
+
+  it.each([
+    ['generated names', generated, MACHINE],
+    ['one name', () => 'api', DOCKER],
+    ['different names', (n) => `api${'x'.repeat(n)}`, DOCKER],
+  ])('stay apart with %s, for 64 containers of 16 processes', (_, nameOf, files) => {
+    const ids = range(64).flatMap((n) =>
+      range(16).map(hostnameIds(nameOf(n), { files, addresses: [`172.18.0.${n + 2}`] })),
+    );
+    expect(new Set(ids).size).toBe(1024);
+  });
+
+  it('go by the same network, whatever the order of their interfaces', () => {
+    const first = (...addresses) => hostnameIds('api', { files: DOCKER, addresses })(0);
+    expect(first('172.19.0.2', '172.18.0.3')).toBe(first('172.18.0.2', '172.19.0.3') + 1);
+  });
+
+  it('start elsewhere on another machine or network', () => {
+    const others = [
+      {},
+      { files: { ...DOCKER, [BOOT_ID]: 'other' } },
+      { addresses: ['172.19.0.2'] },
+    ];
+    const ids = others.map((other) => hostnameIds('api', { files: DOCKER, ...other })(0));
+    expect(new Set(ids).size).toBe(3);
+  });
+
+  it.each([
+    ['a machine', 'api', { files: MACHINE }],
+    ['a numbered name', 'web-01', { files: DOCKER }],
+    ['Podman', '3f2a9c81d0be', { files: { ...MACHINE, '/run/.containerenv': '' } }],
+    ['a container with no address', '3f2a9c81d0be', { files: DOCKER, addresses: [] }],
+  ])('do not include %s, which goes by its name', (_, name, host) => {
+    expect(hostnameIds(name, host)(0)).toBe(hostnameIds(name, { files: {} })(0));
+  });
 });

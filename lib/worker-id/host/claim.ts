@@ -1,108 +1,109 @@
-import { backwardsLimit } from '../../generator/clock-policy.js';
 import { SnowflakeError } from '../../format/error.js';
+import type { Claim } from '../../generator/claim.js';
+import { isBehind } from '../../generator/clock-policy.js';
 import type { GeneratorSettings } from '../../generator/generator.js';
-import { iso } from '../../format/instant.js';
 import { Sequence, type Window } from '../../generator/sequence.js';
-import { sleep } from '../../generator/wait.js';
-import type { Log } from '../../options/types.js';
-import { type Mark, MarkFile } from './saved-timestamp.js';
+import type { HostLock } from './host-lock.js';
+import { LEAD_MS, type Start } from './start.js';
+import { hasTestClock } from './test-runners.js';
 
-/** How far ahead of use a mark is written: one write a second, and at most this wait at boot. */
-const LEAD_MS = 1000;
-
-/** One process's use of a locked worker ID: it starts above the last holder, and keeps the mark. */
-export class Tenancy {
+/**
+ * A locked worker ID and its sequence, which this process's generators share. It saves the end of
+ * each window before the sequence uses that window.
+ */
+export class HostClaim implements Claim {
   readonly sequence: Sequence;
-  private readonly window: { -readonly [Key in keyof Window]: number };
-  private markFile: MarkFile | undefined;
-  private warned = false;
+  private readonly isTest: boolean;
+  private window: Window;
+  private users = 1;
+  private isDraining = false;
+  /** The clock's last reading that an ID or the boot relied on, less the monotonic time then. */
+  private clockOffsetMs: number;
 
-  /** Without a call of {@link inherit}, it knows of no earlier holder and leaves no mark. */
   constructor(
     private readonly settings: GeneratorSettings,
-    readonly workerId: number,
-    private readonly log: Log,
+    workerId: number,
+    private lock: HostLock,
+    { firstTick, clockTick }: Start,
   ) {
-    this.window = {
-      workerId,
-      firstTick: 0,
-      reserveTick: Infinity,
-      lastTick: Infinity,
-      graceMs: Infinity,
-    };
-    this.sequence = new Sequence(settings.layout, settings.datacenterId, (tick) =>
-      tick > this.window.lastTick ? this.extend(tick) : this.window,
+    const lastTick = firstTick - 1;
+    this.window = { workerId, firstTick, lastTick, reserveTick: Infinity, graceMs: Infinity };
+    this.sequence = new Sequence(settings.layout, settings.datacenterId, (tick, isDryRun) =>
+      // A dry run gets a whole window, so that a tail is not cut short at the end of this one.
+      isDryRun || tick > this.window.lastTick ? this.extend(tick, isDryRun) : this.window,
     );
+    this.sequence.startAfter(lastTick, clockTick);
+    this.isTest = hasTestClock(settings);
+    this.clockOffsetMs = settings.clock() - performance.now();
+    lock.timestamp.prepare();
   }
 
-  /** Starts above the last holder. Throws if the clock policy cannot bear how far ahead that is. */
-  async inherit(markPath: string | undefined): Promise<void> {
-    const { layout, clock } = this.settings;
-    const now = clock();
-    const markFile = markPath === undefined ? undefined : new MarkFile(markPath);
-    const mark = markFile?.read();
-    // A holder that left no mark here (another user, a read-only disk) may have used this very tick.
-    const unmarkedTick = layout.timeUnitMs <= LEAD_MS ? layout.tickAt(now) : -1;
-    const firstTick = Math.max(unmarkedTick + 1, mark ? layout.tickAt(mark.untilMs) : 0);
-    const waitMs = this.waitAtBoot(layout.startOf(firstTick) - now, mark, now);
-    if (waitMs === undefined) throw this.markAhead(markPath, layout.startOf(firstTick), now);
-
-    this.markFile = markFile;
-    this.window.firstTick = firstTick;
-    this.window.lastTick = firstTick - 1;
-    this.sequence.startAfter(firstTick - 1, layout.tickAt(Math.max(mark?.clockMs ?? now, now)));
-    if (!markFile) this.warnUnmarked();
-    // A timer can fire a little early, so look again, but only twice: the clock may be frozen.
-    for (let tries = 0; tries < 3 && clock() < now + waitMs; tries++) {
-      await sleep(Math.min(now + waitMs - clock(), waitMs));
-    }
+  get isOpen(): boolean {
+    return this.users > 0;
   }
 
-  /** Lowers the mark to the last tick used, so that the next start need not wait. */
-  end(): void {
-    if (this.markFile && this.window.lastTick >= this.window.firstTick)
-      this.mark(this.sequence.tick);
-    this.markFile?.close();
+  workerId(): number {
+    return this.window.workerId;
   }
 
-  private waitAtBoot(aheadMs: number, mark: Mark | undefined, now: number): number | undefined {
-    const { layout, onClockBackwards, maxWaitMs, maxDriftMs } = this.settings;
-    const leadMs = LEAD_MS + layout.timeUnitMs;
-    if (aheadMs > maxDriftMs + leadMs) return undefined;
-    if (onClockBackwards === 'borrow-future') return Math.min(aheadMs, leadMs);
-    const steppedBackMs = aheadMs > 0 && mark ? mark.clockMs - now : 0;
-    return steppedBackMs > (onClockBackwards === 'wait' ? maxWaitMs : 0) ? undefined : aheadMs;
+  /** Whether another generator with the same signature and clock can go on with this sequence. */
+  suits({ layout, clock }: GeneratorSettings): boolean {
+    if (!layout.equals(this.sequence.layout)) return false;
+    // A test that set its clock back expects IDs of that time.
+    return this.isTest ? !isBehind(this.sequence, clock()) : this.isOpen;
+  }
+
+  join(): this {
+    this.users++;
+    return this;
+  }
+
+  /**
+   * Goes on after the last ID of a test's closed app, in the same tick if its clock stands still.
+   * Its window is emptied, so that the next ID saves a new one.
+   */
+  reopen(lock: HostLock): this {
+    this.lock = lock;
+    this.window = { ...this.window, lastTick: this.sequence.tick - 1 };
+    this.sequence.resume();
+    return this.join();
+  }
+
+  async release(isDraining = false): Promise<void> {
+    this.isDraining ||= isDraining;
+    if (--this.users > 0) return;
+    this.lock.unlock(this.lock.isHeld() ? this.end() : undefined);
+  }
+
+  /** The time from which the sequence issues nothing, if it has issued or may still issue an ID. */
+  private end(): number | undefined {
+    const { sequence } = this;
+    if (this.isDraining) return sequence.keepTail(this.trustedNow());
+    return sequence.issued > 0 ? sequence.layout.startOf(sequence.tick + 1) : undefined;
+  }
+
+  /** The clock, without a jump ahead that no ID has followed. Saving that could stop the next boot. */
+  private trustedNow(): number {
+    const now = this.settings.clock();
+    return this.isTest ? now : Math.min(now, this.clockOffsetMs + performance.now() + LEAD_MS);
   }
 
   /** The lock is held, so the window can grow on the spot, however long the process was paused. */
-  private extend(tick: number): Window {
-    const lastTick = tick + Math.floor(LEAD_MS / this.settings.layout.timeUnitMs);
-    this.mark(lastTick);
-    this.window.lastTick = lastTick;
-    return this.window;
-  }
-
-  private mark(lastTick: number): void {
+  private extend(tick: number, isDryRun: boolean): Window {
+    if (!this.lock.isHeld()) throw lockLost(this.workerId());
     const { layout, clock } = this.settings;
-    const mark = { untilMs: layout.startOf(lastTick + 1), clockMs: clock() };
-    if (!this.markFile?.write(mark)) this.warnUnmarked();
+    const window = { ...this.window, lastTick: tick + Math.floor(LEAD_MS / layout.timeUnitMs) };
+    if (isDryRun) return window;
+    this.lock.timestamp.save(layout.startOf(window.lastTick + 1));
+    this.clockOffsetMs = clock() - performance.now();
+    return (this.window = window);
   }
+}
 
-  private warnUnmarked(): void {
-    if (this.warned) return;
-    this.warned = true;
-    this.log.warn(
-      `Worker ID ${this.workerId} is locked, but its last timestamp cannot be saved, so a restart ` +
-        'will not notice a clock that was set back. Point XDG_STATE_HOME at a writable folder.',
-    );
-  }
-
-  private markAhead(markPath: string | undefined, untilMs: number, now: number): SnowflakeError {
-    return new SnowflakeError(
-      'CLOCK_BACKWARDS',
-      `Worker ID ${this.workerId} was used on this host up to ${iso(untilMs)}, but the clock reads ` +
-        `${iso(now)}, and ${backwardsLimit(this.settings)}. Correct the clock or wait. If it was ` +
-        `wrong then and is right now, delete ${markPath}.`,
-    );
-  }
+function lockLost(workerId: number): SnowflakeError {
+  return new SnowflakeError(
+    'WORKER_ID_TAKEN',
+    `The lock files of worker ID ${workerId} were deleted, and another process on this host has ` +
+      'taken it. Restart this process.',
+  );
 }

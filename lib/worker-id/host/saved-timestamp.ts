@@ -1,88 +1,87 @@
-import { accessSync, closeSync, constants, fstatSync, lstatSync, mkdirSync } from 'node:fs';
-import { openSync, readFileSync, writeSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import type { GeneratorSettings } from '../../generator/generator.js';
+import type { Log } from '../../options/types.js';
+import { stateFolders } from './state-folders.js';
+import { historyOf, namesOf } from './state.js';
+import { hasTestClock } from './test-runners.js';
+import { TimestampFile } from './timestamp-file.js';
 
-/** What a worker ID's last holder on this host left behind, in Unix milliseconds. */
-export interface Mark {
-  /** It issued no timestamp from here on. */
+/** How far a worker ID has been used on this host, in Unix milliseconds. */
+export interface Timestamp {
+  /** No ID has a timestamp from here on. */
   readonly untilMs: number;
-  /** What its clock read, which tells a clock that went back from ticks that were borrowed. */
+  /** What the clock read, which tells a clock that went back from ticks that were borrowed. */
   readonly clockMs: number;
+  /** The file that it was read from, if any. */
+  readonly path?: string;
 }
 
-/** Fixed width, so that one write replaces a mark whole and a torn one fails to match. */
-const FORMAT = /^v1 (\d{16}) (\d{16})\n$/;
+/** One worker ID's timestamp: in memory, and in the first state folder that takes it. */
+export class SavedTimestamp {
+  private readonly memory: { timestamp?: Timestamp };
+  private readonly files: TimestampFile[];
+  private hasWarned = false;
 
-/** The file of one mark. It stays open, since opening it would cost a call for an ID the most. */
-export class MarkFile {
-  private file: number | undefined;
-
-  constructor(private readonly path: string) {}
-
-  read(): Mark | undefined {
-    try {
-      const match = FORMAT.exec(readFileSync(this.path, 'latin1').slice(0, 37));
-      return match ? { untilMs: Number(match[1]), clockMs: Number(match[2]) } : undefined;
-    } catch {
-      return undefined;
-    }
+  constructor(
+    private readonly settings: GeneratorSettings,
+    workerId: number,
+    private readonly log?: Log,
+  ) {
+    this.memory = historyOf(settings, workerId);
+    const { file } = namesOf(settings, workerId);
+    const folders = hasTestClock(settings) ? [] : stateFolders();
+    this.files = folders.map((folder) => new TimestampFile(folder, file));
   }
 
-  /** Gives whether it was written. */
-  write({ untilMs, clockMs }: Mark): boolean {
-    const digits = (ms: number): string => String(Math.floor(ms)).padStart(16, '0');
-    try {
-      // A cleaner may have removed the file, or its folder.
-      if (this.file === undefined || fstatSync(this.file).nlink === 0) {
-        this.close();
-        if (!isPrivateFolder(dirname(this.path))) return false;
-        // Never truncated: a kill between truncating and writing would lose the mark.
-        this.file = openSync(this.path, constants.O_WRONLY | constants.O_CREAT, 0o600);
-      }
-      writeSync(this.file, `v1 ${digits(untilMs)} ${digits(clockMs)}\n`, 0);
-      return true;
-    } catch {
-      return false;
-    }
+  /** The latest in any place, since the last run may not have had the same folders to write to. */
+  read(): Timestamp | undefined {
+    return [...this.files.map((file) => file.read()), this.memory.timestamp]
+      .filter((timestamp) => timestamp !== undefined)
+      .sort((one, other) => other.untilMs - one.untilMs)[0];
+  }
+
+  /** Opens the file early, so that a folder's refusal is reported at boot. */
+  prepare(): void {
+    this.useFirstFile((file) => file.open());
+  }
+
+  save(untilMs: number): void {
+    const now = this.settings.clock();
+    const timestamp = { untilMs, clockMs: now < untilMs ? now : untilMs };
+    this.memory.timestamp = timestamp;
+    this.useFirstFile((file) => file.write(timestamp));
   }
 
   close(): void {
-    const { file } = this;
-    this.file = undefined;
-    if (file !== undefined) closeSync(file);
+    for (const file of this.files) file.close();
   }
-}
 
-/** This user's folder of marks: under the home folder, which outlives a reboot, if there is one. */
-export function markFolder(): string | undefined {
-  const places = [
-    (): string =>
-      join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'nestjs-snowflake-id'),
-    (): string => join(tmpdir(), `nestjs-snowflake-id-${process.geteuid?.() ?? 'user'}`),
-  ];
-  for (const place of places) {
-    try {
-      const folder = place();
-      if (!isPrivateFolder(folder)) continue;
-      accessSync(folder, constants.W_OK);
-      return folder;
-    } catch {
-      // Read-only or missing: the next place may do.
+  private useFirstFile(use: (file: TimestampFile) => void): void {
+    let firstFault: string | undefined;
+    for (const file of this.files) {
+      try {
+        use(file);
+      } catch (error) {
+        firstFault ??= (error as Error).message;
+        continue;
+      }
+      if (firstFault && this.files[0].folder.isNamed) {
+        this.warn(
+          `The folder in XDG_STATE_HOME cannot be used (${firstFault}). The last timestamp is ` +
+            `saved in ${file.folder.path} instead, which may not survive a restart.`,
+        );
+      }
+      return;
+    }
+    if (firstFault) {
+      this.warn(
+        `The last timestamp cannot be saved (${firstFault}), so a restart will not notice a ` +
+          'clock that was set back.',
+      );
     }
   }
-  return undefined;
-}
 
-/** Makes the folder if need be, and checks that no other user could plant a link or a mark in it. */
-function isPrivateFolder(folder: string): boolean {
-  const stats = lstatSync(folder, { throwIfNoEntry: false });
-  if (!stats) {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-    return isPrivateFolder(folder);
+  private warn(fault: string): void {
+    if (!this.hasWarned) this.log?.warn(`${fault} Point XDG_STATE_HOME at a writable folder.`);
+    this.hasWarned = true;
   }
-  const user = process.geteuid?.();
-  return (
-    stats.isDirectory() && (user === undefined || (stats.uid === user && !(stats.mode & 0o22)))
-  );
 }

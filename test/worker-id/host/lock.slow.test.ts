@@ -1,18 +1,9 @@
-import { execFile } from 'node:child_process';
 import cluster from 'node:cluster';
-import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
-import { expect, it } from '@jest/globals';
+import { expect } from '@jest/globals';
 import { fault } from '../../support/boot.js';
-import { CHILD, Host } from '../../support/host.js';
-
-const test = (name, body) => it.concurrent(name, Host.test(body));
-const workerIds = (children) => children.map(({ workerId }) => workerId);
-const node = async (host, code, ...flags) => {
-  const args = [...flags, '--input-type=module', '-e', code];
-  return (await promisify(execFile)(process.execPath, args, { env: host.env })).stdout.trim();
-};
+import { CHILD, hostTest as test, workerIds } from '../../support/host.js';
+import { describeOnPosix } from '../../support/portable.js';
 
 test('processes, cluster workers and threads with the same settings share no ID', async (host) => {
   cluster.setupPrimary({ exec: CHILD, args: ['{"options":{}}'], execArgv: [] });
@@ -43,20 +34,22 @@ test('a range gives each process one ID, and refuses one too many', async (host)
   await expect(start()).rejects.toThrow(/Each of the 2 worker IDs from SNOWFLAKE_WORKER_ID 8-9/);
 });
 
-test('a fixed ID is refused while its holder lives, even suspended', async (host) => {
-  const holder = await host.start({ workerId: 33 });
-  await holder.call('take', 1);
-  holder.handle.kill('SIGSTOP');
-  // The same bits under another preset's name, from a private temporary folder.
-  const twin = { layout: 'twitter', datacenterId: 1, workerId: 1 };
-  const refusal = host.start(twin, { env: { TMPDIR: '/nonexistent' } });
-  await expect(refusal).rejects.toEqual(fault('WORKER_ID_TAKEN'));
-  await expect(refusal).rejects.toThrow(/SNOWFLAKE_NAMESPACE/);
+describeOnPosix('a suspended holder', () => {
+  test('keeps its fixed ID', async (host) => {
+    const holder = await host.start({ workerId: 33 });
+    await holder.call('take', 1);
+    holder.handle.kill('SIGSTOP');
+    // The same bits under another preset's name, from a private temporary folder.
+    const twin = { layout: 'twitter', datacenterId: 1, workerId: 1 };
+    const refusal = host.start(twin, { env: { TMPDIR: '/nonexistent' } });
+    await expect(refusal).rejects.toEqual(fault('WORKER_ID_TAKEN'));
+    await expect(refusal).rejects.toThrow(/SNOWFLAKE_NAMESPACE/);
 
-  holder.handle.kill('SIGCONT');
-  const { before, timestamp, after } = await holder.call('take', 1);
-  expect(before <= timestamp && timestamp <= after).toBe(true);
-  expect((await holder.call('status')).waits).toBe(0);
+    holder.handle.kill('SIGCONT');
+    const { before, timestamp, after } = await holder.call('take', 1);
+    expect(before <= timestamp && timestamp <= after).toBe(true);
+    expect((await holder.call('status')).waits).toBe(0);
+  });
 });
 
 test('another namespace or datacenter may use the same ID', async (host) => {
@@ -77,8 +70,7 @@ test('a reload, where the old process outlives the start of the new, keeps its I
 });
 
 test('the ESM and CommonJS copies share a sequence, and nothing keeps the process alive', async (host) => {
-  const printed = await node(
-    host,
+  const printed = await host.evaluate(
     `import { createRequire } from 'node:module';
      const esm = await import('./dist/esm/core.js');
      const cjs = createRequire(import.meta.url)('./dist/cjs/core.js');
@@ -92,8 +84,7 @@ test('the ESM and CommonJS copies share a sequence, and nothing keeps the proces
 });
 
 test('one ID on two clocks is refused within a process too', async (host) => {
-  const printed = await node(
-    host,
+  const printed = await host.evaluate(
     `import { createGenerator } from 'nestjs-snowflake-id/core';
      const start = () => createGenerator({ workerId: 1, clock: () => Date.now() });
      await start();
@@ -102,28 +93,23 @@ test('one ID on two clocks is refused within a process too', async (host) => {
   expect(printed).toBe('WORKER_ID_TAKEN');
 });
 
-for (const runner of ['JEST_WORKER_ID', 'VITEST']) {
-  test(`under ${runner}, a fixed ID is shared and leaves nothing, but the hash claims`, async (host) => {
-    const start = (options) => host.start(options, { env: { [runner]: '1' } });
-    const children = await Promise.all([{ workerId: 7 }, { workerId: 7 }, {}, {}].map(start));
-    await Promise.all(children.map((child) => child.call('take', 1)));
-    expect(children[2].workerId).not.toBe(children[3].workerId);
-    expect(readdirSync(host.folder)).toEqual([]);
-    expect(children.slice(0, 2).map(({ workerId }) => workerId)).toEqual([7, 7]);
-    await Promise.all(children.slice(2).map((child) => child.kill()));
-    expect((await host.start({ workerId: 7 })).healthy).toBe(true);
-  });
-}
+test('a lease can lock its worker ID, beside another ID space but not its own', async (host) => {
+  const { timestamp } = await host.run({ workerId: 7 }, 1);
+  await host.start({ workerId: 8 });
+  const printed = await host.evaluate(
+    `import { processEnvironment, readSettings } from './dist/esm/options/settings.js';
+     import { lockOnHost } from './dist/esm/worker-id/host/host-lock.js';
+     const lock = async (id, layout) => lockOnHost(await readSettings({ layout }, processEnvironment), id);
+     const first = await lock(7);
+     const others = [await lock(8), await lock(7, 'sharded'), await lock(7, 'sonyflake')];
+     const { fromMs } = first;
+     first.unlock(fromMs + 5);
+     console.log(fromMs > ${timestamp}, ...others.map(Boolean), (await lock(7)).fromMs - fromMs);`,
+  );
+  expect(printed).toBe('true false false true 5');
+});
 
-test('the fallback is refused only in production on a nameless platform', async (host) => {
-  const start = (env) => host.start({}, { env });
-  const risky = { NODE_ENV: 'production', K_SERVICE: 'api' };
-  await expect(start(risky)).rejects.toEqual(fault('HOSTNAME_UNSAFE'));
-  const started = await Promise.all([
-    start({ NODE_ENV: 'production' }),
-    start({ K_SERVICE: 'api' }),
-    start({ ...risky, SNOWFLAKE_WORKER_ID: 'hostname' }),
-  ]);
-  const warnings = started.map(({ lines }) => lines.filter((line) => /odds/.test(line)).length);
-  expect(warnings).toEqual([1, 0, 0]);
+test('replicas on a known platform are refused with no NODE_ENV', async (host) => {
+  const env = { AWS_LAMBDA_FUNCTION_NAME: 'api' };
+  await expect(host.start({}, { env })).rejects.toEqual(fault('HOSTNAME_UNSAFE'));
 });
