@@ -1,11 +1,15 @@
 import type { LeaseStore } from '../store.js';
 
-/** An ioredis client or cluster, or a connected node-redis one. */
+/** An ioredis client or cluster, a connected node-redis one, or BullMQ's. */
 export type RedisClient =
   | { call(command: string, args: string[]): Promise<unknown> }
-  | { eval(script: string, options: { keys: string[]; arguments: string[] }): Promise<unknown> };
+  | { eval(script: string, options: { keys: string[]; arguments: string[] }): Promise<unknown> }
+  | {
+      defineCommand(name: string, definition: { numberOfKeys: number; lua: string }): void;
+      runCommand(name: string, args: string[]): Promise<unknown>;
+    };
 
-/** What both drivers have besides. */
+/** What the drivers have besides. */
 interface Common {
   time(): Promise<unknown>;
   readonly options?: { db?: number; database?: number };
@@ -46,20 +50,18 @@ interface Reply {
   records: Record<string, string>;
 }
 
+/** One key for each namespace: it lives on one cluster node, and is kept or evicted whole. */
+const keyOf = (namespace: string): string => `snowflake-id:leases:${namespace}`;
+
 export function redisStore(client: RedisClient, readsIncarnation = true): LeaseStore {
   const common = client as RedisClient & Common;
   const database = common.options?.db ?? common.options?.database ?? 0;
-  // One key for each namespace: it lives on one cluster node, and is kept or evicted whole.
-  const run = (script: string, namespace: string, args: string[]): Promise<unknown> => {
-    const key = `snowflake-id:leases:${namespace}`;
-    return 'call' in client
-      ? client.call('eval', [script, '1', key, ...args])
-      : client.eval(script, { keys: [key], arguments: args });
-  };
+  const read = script(client, 'snowflakeLeaseRead', READ);
+  const swap = script(client, 'snowflakeLeaseSwap', SWAP);
   return {
     name: 'Redis',
     async read(namespace, keys = []) {
-      const text = await run(READ, namespace, [String(readsIncarnation), ...keys]);
+      const text = await read(keyOf(namespace), [String(readsIncarnation), ...keys]);
       const reply = JSON.parse(String(text)) as Reply;
       const [seconds, microseconds] = reply.time ?? ((await common.time()) as Time);
       return {
@@ -70,7 +72,20 @@ export function redisStore(client: RedisClient, readsIncarnation = true): LeaseS
       };
     },
     async swap(namespace, key, expected, next) {
-      await run(SWAP, namespace, [key, expected ?? '', next]);
+      await swap(keyOf(namespace), [key, expected ?? '', next]);
     },
   };
+}
+
+function script(
+  client: RedisClient,
+  name: string,
+  lua: string,
+): (key: string, args: string[]) => Promise<unknown> {
+  if ('call' in client) return (key, args) => client.call('eval', [lua, '1', key, ...args]);
+  if ('runCommand' in client) {
+    client.defineCommand(name, { numberOfKeys: 1, lua });
+    return (key, args) => client.runCommand(name, [key, ...args]);
+  }
+  return (key, args) => client.eval(lua, { keys: [key], arguments: args });
 }

@@ -13,9 +13,13 @@ export type { LeaseOptions, RedisClient };
  */
 export function redisLease(client: RedisClient, options: LeaseOptions = {}): WorkerLease {
   // Other clients, such as @upstash/redis, have an `eval` that takes other arguments.
-  const isDriver = hasMethods(client, 'eval', 'sendCommand');
+  const isDriver =
+    hasMethods(client, 'eval', 'sendCommand') || hasMethods(client, 'defineCommand', 'runCommand');
   if (!isDriver && !isWrapper(client, 'call') && !isWrapper(client, 'eval')) {
-    throw wrongClient(client, 'Pass an ioredis or node-redis client, or set leaseUrl instead.');
+    throw wrongClient(
+      client,
+      'Pass an ioredis, node-redis or BullMQ client, or set leaseUrl instead.',
+    );
   }
   // A durable store is trusted, so it is not asked for INFO.
   return createLease(redisStore(client, options?.durable !== true), options);
