@@ -4,12 +4,15 @@ import { SnowflakeColumn, SnowflakePrimaryColumn } from '../../lib/integrations/
 import { fault, service } from '../support/boot.js';
 import { describeWith } from '../support/installed.js';
 import { startMariaDb, startPostgres } from '../support/servers.js';
+import { shardKeySuite } from '../support/typeorm-shard-suite.js';
 import { ID, typeormSuite } from '../support/typeorm-suite.js';
 
 describeWith('postgresql')('PostgreSQL', () => {
   let server;
   beforeAll(async () => void (server = await startPostgres('-F')));
   afterAll(() => server.stop());
+
+  describe('shard keys', () => shardKeySuite(() => ({ type: 'postgres', url: server.url })));
 
   describe('through pg', () => {
     const readWith = typeormSuite(() => ({ type: 'postgres', url: server.url }));

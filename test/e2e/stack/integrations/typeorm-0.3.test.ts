@@ -5,6 +5,7 @@ import { startMariaDb, startPostgres } from '../../../support/servers.js';
 
 jest.unstable_mockModule('typeorm', () => typeorm);
 const { typeormSuite } = await import('../../../support/typeorm-suite.js');
+const { shardKeySuite } = await import('../../../support/typeorm-shard-suite.js');
 
 test('the library is given TypeORM 0.3', async () => {
   const { SnowflakeSubscriber } = await import('../../../../lib/integrations/typeorm.js');
@@ -21,5 +22,6 @@ for (const [type, program, start] of [
     beforeAll(async () => void (server = await start()));
     afterAll(() => server.stop());
     describe('TypeORM 0.3', () => void typeormSuite(() => ({ type, url: server.url })));
+    describe('shard keys', () => shardKeySuite(() => ({ type, url: server.url })));
   });
 }
