@@ -9,8 +9,9 @@ export type WorkerSource = 'fixed' | 'range' | 'hostname' | 'ip' | 'lease';
  * - `reserve`: IDs are still unique, but their timestamps lag the clock.
  * - `expired`: no IDs until a renewal succeeds.
  * - `released`: given back at shutdown.
+ * - `abandoned`: shut down, but the store could not be told. The worker ID is free within `ttlMs`.
  */
-export type LeaseState = 'held' | 'retrying' | 'reserve' | 'expired' | 'released';
+export type LeaseState = 'held' | 'retrying' | 'reserve' | 'expired' | 'released' | 'abandoned';
 
 /** A worker ID that this process holds, and the sequence that runs under it. */
 export interface Claim {

@@ -1,7 +1,14 @@
+import type { Layout } from '../../format/layout.js';
 import type { Claim } from '../../generator/claim.js';
-import type { WorkerLease } from '../../options/types.js';
-import { createLease, type LeaseOptions } from './lease.js';
+import type { GeneratorSettings } from '../../generator/generator.js';
+import { systemClock } from '../../options/settings.js';
+import type { Log, WorkerLease } from '../../options/types.js';
+import { processState } from '../../process-state.js';
+import { HostLocks } from './host-locks.js';
+import { LeaseKeeper } from './keeper.js';
+import { type LeaseOptions, readTerms } from './lease.js';
 import type { LeaseStore } from './store.js';
+import { realTimer } from './timer.js';
 
 /** A store on a connection that the library opened, and so must close. */
 export interface LeaseConnection {
@@ -19,24 +26,91 @@ export interface Connector {
   open(): Promise<LeaseConnection>;
 }
 
-/** A lease on a connection that is opened at the claim, and closed once the lease is given back. */
+/**
+ * A lease on a connection that is opened at the claim, and closed once the lease is given back.
+ * Generators of one process that ask for the same lease share it. With a `range`, it also takes the
+ * host's lock.
+ */
 export function connectedLease(connector: Connector, options: LeaseOptions = {}): WorkerLease {
   return {
     store: connector.name,
-    async claim(settings, log): Promise<Claim> {
-      const connection = await connector.open();
-      try {
-        const claim = await createLease(connection.store, options).claim(settings, log);
-        return {
-          sequence: claim.sequence,
-          workerId: () => claim.workerId(),
-          leaseState: claim.leaseState?.bind(claim),
-          release: () => claim.release().finally(() => connection.close()),
-        };
-      } catch (error) {
-        await connection.close();
-        throw error;
-      }
+    claim(settings, log) {
+      const leases = processState('leases', () => new Set<SharedLease>());
+      const key = JSON.stringify([
+        connector.key,
+        settings.namespace,
+        settings.datacenterId,
+        options,
+      ]);
+      const lease =
+        [...leases].find((other) => other.serves(key, settings.layout, ownClock(settings))) ??
+        new SharedLease(leases, key, settings, connect(connector, options, settings, log));
+      return lease.join();
     },
   };
+}
+
+type Connected = readonly [LeaseKeeper, LeaseConnection];
+
+async function connect(
+  connector: Connector,
+  options: LeaseOptions,
+  settings: GeneratorSettings,
+  log: Log,
+): Promise<Connected> {
+  const terms = readTerms(options)(settings.layout);
+  const locks = options.range && new HostLocks(settings);
+  const connection = await connector.open();
+  try {
+    const keeper = new LeaseKeeper(connection.store, terms, settings, log, realTimer, locks);
+    return [await keeper.acquire(), connection];
+  } catch (error) {
+    await connection.close();
+    throw error;
+  }
+}
+
+/** Each copy of the library has its own function for the system clock. */
+const ownClock = ({ clock }: GeneratorSettings): unknown => clock !== systemClock && clock;
+
+/** One lease and its connection. It is listed in `leases` until its last user leaves. */
+class SharedLease {
+  private users = 0;
+  private isDraining = false;
+
+  constructor(
+    private readonly leases: Set<SharedLease>,
+    private readonly key: string,
+    private readonly settings: GeneratorSettings,
+    private readonly connected: Promise<Connected>,
+  ) {
+    leases.add(this);
+    connected.catch(() => leases.delete(this));
+  }
+
+  serves(key: string, layout: Layout, clock: unknown): boolean {
+    return (
+      key === this.key && clock === ownClock(this.settings) && layout.equals(this.settings.layout)
+    );
+  }
+
+  async join(): Promise<Claim> {
+    this.users++;
+    const [keeper, connection] = await this.connected;
+    return {
+      sequence: keeper.sequence,
+      origin: keeper.origin,
+      workerId: () => keeper.workerId(),
+      leaseState: () => keeper.leaseState(),
+      pendingRenewal: () => keeper.pendingRenewal(),
+      release: async (isDraining = false) => {
+        // A user that left earlier may still be draining, from the same sequence.
+        this.isDraining ||= isDraining;
+        if (--this.users > 0) return;
+        this.leases.delete(this);
+        await keeper.release(this.isDraining);
+        await connection.close();
+      },
+    };
+  }
 }

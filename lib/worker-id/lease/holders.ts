@@ -1,5 +1,5 @@
 import type { SnowflakeParts } from '../../format/layout.js';
-import { HEADER_KEY, headerIn, type IdSpace, slotIn } from './records.js';
+import { HEADER_KEY, headerIn, type IdSpace, isFree, slotIn } from './records.js';
 import type { LeaseStore } from './store.js';
 
 /** The latest holder of one worker ID. The store keeps no earlier ones. */
@@ -31,7 +31,7 @@ export async function readHolders(store: LeaseStore, space: IdSpace): Promise<Le
       if (!slot) return [];
       const { label, sinceMs, fromMs, untilMs } = slot;
       const [workerId, datacenterId] = [node % workers, Math.floor(node / workers)];
-      const current = untilMs > snapshot.nowMs;
+      const current = !isFree(slot, snapshot.nowMs);
       return { workerId, datacenterId, label, sinceMs, fromMs, untilMs, current };
     });
 }

@@ -5,7 +5,7 @@ import { OptionBag, refuse } from '../../options/setting.js';
 import type { WorkerLease } from '../../options/types.js';
 import { LeaseKeeper } from './keeper.js';
 import type { LeaseTerms, WorkerRange } from './terms.js';
-import type { LeaseStore } from './store.js';
+import { type LeaseStore, nameOf } from './store.js';
 import { realTimer } from './timer.js';
 
 /** The options of every lease. */
@@ -52,18 +52,18 @@ const MAX_LABEL = 100;
  * SnowflakeModule.forRoot({ workerId: createLease(new EtcdLeaseStore(client)) })
  */
 export function createLease(store: LeaseStore, options: LeaseOptions = {}): WorkerLease {
-  for (const method of ['read', 'swap']) {
-    requireMethod(store, method, 'a LeaseStore: an object with the methods read and swap', 'store');
+  if (typeof store?.read !== 'function' || typeof store.swap !== 'function') {
+    // Only the type is named: a URL would hold a password.
+    const fix = 'Pass a LeaseStore: an object with the methods read and swap.';
+    throw invalidOption('lease store', `a value of type ${typeof store}`, fix);
   }
   const termsFor = readTerms(options);
   return {
-    store: storeName(store),
+    store: nameOf(store),
     claim: async (settings, log) =>
       new LeaseKeeper(store, termsFor(settings.layout), settings, log, realTimer).acquire(),
   };
 }
-
-export const storeName = (store: LeaseStore): string => store.name ?? 'custom store';
 
 /** Checks the options at once, except for those whose limits depend on the layout. */
 export function readTerms(options: LeaseOptions): (layout: Layout) => LeaseTerms {
@@ -93,15 +93,4 @@ function readRange(bag: Bag, max: number): WorkerRange {
   const range = new OptionBag(given.value, ['from', 'to'], `${given.name}.`);
   const from = range.integer('from', 0, max);
   return { from, to: range.integer('to', from, max) };
-}
-
-/** Refuses what is not a driver's client. It names only the type: a URL would hold a password. */
-export function requireMethod(
-  client: unknown,
-  method: string,
-  expected: string,
-  role = 'client',
-): void {
-  if (typeof (client as Record<string, unknown> | undefined)?.[method] === 'function') return;
-  throw invalidOption(`lease ${role}`, `a value of type ${typeof client}`, `Pass ${expected}.`);
 }

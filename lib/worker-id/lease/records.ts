@@ -1,4 +1,5 @@
 // The stored format. Every release must read what earlier ones wrote, and the other way round.
+import { randomUUID } from 'node:crypto';
 import { SnowflakeError } from '../../format/error.js';
 import type { Layout } from '../../format/layout.js';
 import type { LeaseSnapshot } from './store.js';
@@ -21,7 +22,7 @@ export interface Header {
 
 /** One for each worker ID that was ever leased, as JSON under the number of its node. */
 export interface Slot {
-  /** A token that only its writer knows. */
+  /** A token that only its writer knows. Each write has a new one. */
   readonly holder: string;
   readonly fromMs: number;
   /** No timestamp from here on was granted. The slot is free once the store's clock is here. */
@@ -30,6 +31,8 @@ export interface Slot {
   readonly label?: string;
   /** When the holder took the slot. */
   readonly sinceMs?: number;
+  /** The holder gave it back, so it is free even if `untilMs` is still ahead. */
+  readonly released?: true;
 }
 
 /** The ID space that a set of records is about. */
@@ -55,4 +58,13 @@ export function headerIn({ records }: LeaseSnapshot, space: IdSpace): Header | u
 export function slotIn({ records }: LeaseSnapshot, key: string): Slot | undefined {
   const text = records.get(key);
   return text === undefined ? undefined : (JSON.parse(text) as Slot);
+}
+
+export function isFree(slot: Slot, nowMs: number): boolean {
+  return slot.released === true || slot.untilMs <= nowMs;
+}
+
+/** Clones of one process share their random numbers, so two clocks go in as well. */
+export function uniqueToken({ nowMs }: LeaseSnapshot): string {
+  return `${randomUUID()}/${nowMs}/${process.hrtime.bigint()}`;
 }

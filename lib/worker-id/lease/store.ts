@@ -26,3 +26,5 @@ export interface LeaseStore {
    */
   swap(namespace: string, key: string, expected: string | undefined, next: string): Promise<void>;
 }
+
+export const nameOf = (store: LeaseStore): string => store.name ?? 'custom';

@@ -12,3 +12,6 @@ export interface LeaseTerms {
   readonly range: WorkerRange;
   readonly label: string;
 }
+
+/** The pause between two tries, and the least that a new window must hold before it is used. */
+export const stepMs = ({ ttlMs }: LeaseTerms): number => Math.min(500, ttlMs / 5);

@@ -11,3 +11,13 @@ export const realTimer: Timer = (ms, action, keepAlive) => {
   if (!keepAlive) timeout.unref();
   return () => real.clearTimeout(timeout);
 };
+
+/** Runs `action` every `ms` until it is called off. A freeze of any length counts as one period. */
+export function every(timer: Timer, ...[ms, action, keepAlive]: Parameters<Timer>): () => void {
+  const run = (): void => {
+    cancel = timer(ms, run, keepAlive);
+    action();
+  };
+  let cancel = timer(ms, run, keepAlive);
+  return () => cancel();
+}

@@ -1,27 +1,13 @@
-// The real lease protocol and generator, on virtual time, against a store and a network that fail.
+// Random schedules of faults, with a check that no ID comes twice.
 // Usage: node simulation.js [schedules for each set-up] [set-ups]
-import { setImmediate as settle } from 'node:timers/promises';
-import { SnowflakeGenerator } from '../../../dist/esm/generator/generator.js';
 import { Layout } from '../../../dist/esm/format/layout.js';
-import { Holder } from '../../../dist/esm/worker-id/lease/keeper.js';
+import { Server, World } from './world.js';
 
-const START_MS = 1_700_000_000_000;
 const RUN_MS = 5000;
-const TERMS = { storeName: 'store', ttlMs: 1000, graceMs: 3000 };
+const HOUR_MS = 3_600_000;
+const LEASE = { ttlMs: 1000, graceMs: 3000 };
 /** Two slots and four IDs a tick, so that holders crowd each other and windows run out. */
 const FIELDS = { timestampBits: 41, workerBits: 1, sequenceBits: 2, timeUnitMs: 50 };
-const SETTINGS = {
-  layout: new Layout('custom', FIELDS, 0),
-  worker: { source: 'lease' },
-  namespace: 'default',
-  datacenterId: 0,
-  sequenceStart: 'zero',
-  onClockBackwards: 'borrow-future',
-  onSequenceExhausted: 'borrow-future',
-  maxWaitMs: 0,
-  maxDriftMs: 2000,
-};
-const SILENT = { log() {}, warn() {} };
 
 /** A linear congruential generator (Numerical Recipes), of which only the high bits are used. */
 function seeded(seed) {
@@ -29,161 +15,194 @@ function seeded(seed) {
   return () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
 }
 
-class World {
-  now = START_MS;
-  events = [];
-  records = new Map();
-  snapshot = new Map();
-  incarnation = 0;
-  nodes = [];
+const between = (min, max) => min + Math.floor(Math.random() * (max - min));
+const pick = (list) => list[between(0, list.length)];
+const spell = (world) => world.now + between(100, 3000);
+
+const FAULTS = {
+  pause: (world, node) => (node.pausedUntil = spell(world)),
+  cut: (world, node) => (node.cutUntil = spell(world)),
+  flaky: (world, node) => (node.flakyUntil = spell(world)),
+  kill: (_world, node) => (node.dead = true),
+  shutdown: (_world, node) => node.ids && !node.keeper.finalState && node.keeper.release(true),
+  hostClock: (_world, node) => (node.skewMs += between(-1500, 1500)),
+  storeClock({ server }) {
+    server.offsetMs = pick([0, 0, between(-2000, 0), between(0, 2000), HOUR_MS, -HOUR_MS]);
+  },
+  wipe: ({ server }) => server.history.push(new Map()),
+  rollBack({ server }) {
+    server.rollBack(between(1, server.history.length + 1));
+    server.restart();
+  },
+  failOverToAnotherClock(world) {
+    FAULTS.rollBack(world);
+    FAULTS.storeClock(world);
+  },
+  /** Unlike a rollback, this can bring back records that an earlier loss took. */
+  restore({ server }) {
+    server.history.push(pick(server.history));
+    server.generation = String(server.history.length + Math.random());
+  },
+  /** Running holders stay on the old primary for a while, and newcomers go to the new one. */
+  twoPrimaries(world) {
+    if (world.nodes.some((node) => node.server)) return;
+    for (const node of world.nodes) if (node.ids) node.server = world.server;
+    world.server = new Server(world.server.records);
+    world.after(between(100, 3000), () => world.nodes.forEach((node) => delete node.server));
+  },
+  clone(world, node) {
+    const clone = node.ids && !node.dead && world.clone(node);
+    if (!clone) return;
+    world.setup.sabotageClone?.(clone.keeper, node.keeper);
+    world.issue(clone);
+  },
+};
+
+class Schedule extends World {
   seen = new Set();
   duplicates = 0;
   inversions = 0;
 
-  constructor(random, { durable, forgets, sabotage }) {
-    Object.assign(this, { random, durable, forgets, sabotage });
+  constructor(setup) {
+    const layout = new Layout('custom', { ...FIELDS, ...setup.layout }, 0);
+    super({ layout, maxDriftMs: 2000 }, { ...LEASE, ...setup.lease });
+    this.setup = setup;
+    setup.prepare?.(this.server);
   }
 
-  between = (min, max) => min + Math.floor(this.random() * (max - min));
-  pick = (list) => list[this.between(0, list.length)];
-
-  /** An event of a `node` waits while that node is paused, and is lost when it dies. */
-  after(ms, action, node) {
-    const event = { at: this.now + ms, action, node };
-    let index = this.events.length;
-    while (index > 0 && this.events[index - 1].at <= event.at) index--;
-    this.events.splice(index, 0, event);
-    return () => (event.action = undefined);
-  }
-
-  async run() {
-    for (let count = 0; count < 3; count++) this.after(this.between(0, 300), () => this.join());
-    for (let count = this.between(4, 14); count > 0; count--) {
-      this.after(this.between(300, RUN_MS), () => this.fault());
+  run() {
+    for (let count = 0; count < 3; count++) this.after(between(0, 300), () => this.join());
+    for (let count = between(4, 14); count > 0; count--) {
+      this.after(between(300, RUN_MS), () => {
+        FAULTS[pick(this.setup.faults)](this, pick(this.nodes));
+        if (Math.random() < 0.5) this.join();
+      });
     }
-    while (this.events.length > 0 && this.now < START_MS + RUN_MS) {
-      const { at, action, node } = this.events.pop();
-      this.now = at;
-      if (!action || node?.dead) continue;
-      if (node?.pausedUntil > at) this.after(node.pausedUntil - at, action, node);
-      else if (action() !== 'settled') await settle();
+    return this.pass(RUN_MS);
+  }
+
+  /** On a flaky link, a message may be lost or late, and a call may arrive twice. */
+  carry(node, deliver, receiver) {
+    const isUnlucky = () => node.flakyUntil > this.now && Math.random() < 0.25;
+    if (!(node.cutUntil > this.now || isUnlucky())) {
+      this.after(between(1, isUnlucky() ? 2500 : 15), deliver, receiver);
     }
-  }
-
-  fault() {
-    const node = this.pick(this.nodes);
-    const until = this.now + this.between(100, 3000);
-    const faults = [
-      () => (node.pausedUntil = until),
-      () => (node.cutUntil = until),
-      () => (node.flakyUntil = until),
-      () => (node.skewMs += this.between(-1500, 1500)),
-      () => (node.dead = true),
-      () => node.ids?.close(),
-    ];
-    const losses = [
-      () => this.records.clear(),
-      () => (this.snapshot = new Map(this.records)),
-      () =>
-        Object.assign(this, { records: new Map(this.snapshot), incarnation: this.incarnation + 1 }),
-    ];
-    this.pick(this.forgets ? [...faults, ...losses] : faults)();
-    if (this.random() < 0.5) this.join();
-  }
-
-  /** Carries a call to the store and its reply back. Either may be lost or late, and a call repeated. */
-  call(node, operation) {
-    return new Promise((resolve) => {
-      const unlucky = () => node.flakyUntil > this.now && this.random() < 0.25;
-      const lost = () => node.cutUntil > this.now || unlucky();
-      const latency = () => this.between(1, unlucky() ? 2500 : 15);
-      const arrive = () => {
-        const result = operation();
-        if (!lost()) this.after(latency(), () => resolve(result), node);
-        return 'settled';
-      };
-      if (!lost()) this.after(latency(), arrive);
-      if (unlucky()) this.after(this.between(1, 2500), arrive);
-    });
+    if (!receiver && isUnlucky()) this.after(between(1, 2500), deliver);
   }
 
   join() {
-    const node = { skewMs: this.between(-300, 300), last: -1n };
-    this.nodes.push(node);
-    const store = {
-      read: () =>
-        this.call(node, () => ({
-          nowMs: this.now,
-          incarnation: String(this.incarnation),
-          records: new Map(this.records),
-        })),
-      swap: (_namespace, key, expected, next) =>
-        this.call(node, () => this.records.get(key) === expected && this.records.set(key, next)),
-    };
-    const settings = { ...SETTINGS, clock: () => this.now + node.skewMs };
-    const timer = (ms, action) => this.after(ms, action, node);
-    const holder = new Holder(store, { ...TERMS, durable: this.durable }, settings, SILENT, timer);
-    this.sabotage?.(holder);
-    holder.acquire().then(
-      () => this.issue(Object.assign(node, { ids: new SnowflakeGenerator(settings, holder) })),
-      (error) => this.expected(error),
-    );
+    const node = this.add({
+      skewMs: this.setup.faults.includes('hostClock') ? between(-300, 300) : 0,
+    });
+    this.setup.sabotage?.(node.keeper);
+    this.boot(node).then(() => this.issue(node), expected);
   }
 
   issue(node) {
-    let pauseMs = this.between(10, 120);
+    let pauseMs = between(10, 120);
     try {
-      for (let count = this.random() < 0.05 ? 60 : 1; count > 0; count--) {
-        const id = node.ids.nextBigInt();
-        if (this.seen.has(id)) this.duplicates++;
-        if (id <= node.last) this.inversions++;
-        this.seen.add((node.last = id));
-      }
+      for (let count = Math.random() < 0.05 ? 60 : 1; count > 0; count--) this.check(node);
     } catch (error) {
-      this.expected(error);
+      expected(error);
       pauseMs *= 4;
+      // As a request would, which makes the keeper hurry and send calls again.
+      void node.keeper.pendingRenewal();
     }
     this.after(pauseMs, () => this.issue(node), node);
     return 'settled';
   }
 
-  expected(error) {
-    if (error.name !== 'SnowflakeError') throw error;
+  check(node) {
+    const id = node.ids.nextBigInt();
+    if (id <= node.last) this.inversions++;
+    node.last = id;
+    if (node.sharedWindows && this.isShared(node, node.ids.parse(id))) return;
+    if (this.seen.has(id)) this.duplicates++;
+    this.seen.add(id);
+  }
+
+  /** Clones share the windows that they were copied with. The guarantee starts after those. */
+  isShared({ sharedWindows }, { workerId, timestamp }) {
+    const tick = this.settings.layout.tickAt(timestamp);
+    return sharedWindows.some((window) => window.workerId === workerId && tick <= window.lastTick);
   }
 }
 
-/**
- * Runs the schedules of seeds 1 to `schedules`. `forgets` adds wipes and old snapshots, and
- * `sabotage` may break each holder, to show that the run would notice.
- */
+function expected(error) {
+  if (error.name !== 'SnowflakeError') throw error;
+}
+
+const PROCESS = ['pause', 'cut', 'flaky', 'kill', 'shutdown'];
+const LOSSES = ['wipe', 'rollBack', 'restore'];
+
+/** All but `durable` use the default options, with the lease period scaled down to a second. */
+const SETUPS = {
+  durable: { faults: [...PROCESS, 'hostClock'], lease: { durable: true } },
+  'lost-writes': { faults: [...PROCESS, 'hostClock', ...LOSSES] },
+  'no-incarnation': {
+    faults: [...PROCESS, 'hostClock', 'rollBack', 'rollBack'],
+    prepare: (server) => Object.assign(server, { incarnation: undefined, restart() {} }),
+  },
+  'two-primaries': {
+    faults: [...PROCESS, 'hostClock', 'twoPrimaries', 'twoPrimaries'],
+    layout: { workerBits: 5 },
+  },
+  clones: { faults: [...PROCESS, 'hostClock', 'clone', 'clone', ...LOSSES] },
+  'store-clock': { faults: [...PROCESS, 'storeClock', 'failOverToAnotherClock', ...LOSSES] },
+};
+
+/** Each takes one guard away, to show that the run would notice. */
+const SABOTAGED = {
+  'without-window-check': {
+    ...SETUPS.durable,
+    sabotage: ({ sequence }) => (sequence.requireInside = () => {}),
+  },
+  'without-floor': { ...SETUPS['lost-writes'], lease: { durable: true } },
+  'without-own-floor': {
+    ...SETUPS['no-incarnation'],
+    sabotage: ({ protocol }) => (protocol.ownFloor = () => 0),
+  },
+  'without-long-free-slots': {
+    ...SETUPS['two-primaries'],
+    sabotage({ protocol }) {
+      const { choose } = protocol;
+      const unaged = (snapshot, workerId) => {
+        const text = snapshot.records.get(String(workerId));
+        return text && JSON.parse(text).untilMs > snapshot.nowMs ? [[String(workerId), text]] : [];
+      };
+      protocol.choose = (snapshot) => {
+        const records = new Map([...Array(32).keys()].flatMap((id) => unaged(snapshot, id)));
+        return choose.call(protocol, { ...snapshot, records });
+      };
+    },
+  },
+  'without-own-tokens': {
+    ...SETUPS.clones,
+    sabotageClone: (clone, original) => (clone.protocol.target = original.protocol.target),
+  },
+  'without-host-clock': {
+    ...SETUPS['store-clock'],
+    sabotage: ({ protocol }) => (protocol.floor.after = ({ nowMs }) => nowMs + LEASE.ttlMs),
+  },
+};
+
+/** Runs the schedules of seeds 1 to `schedules`. */
 async function simulate(schedules, setup) {
   const total = { issued: 0, inversions: 0, seedsWithDuplicates: [] };
   for (let seed = 1; seed <= schedules; seed++) {
-    const world = new World((Math.random = seeded(seed)), setup);
-    await world.run();
-    total.issued += world.seen.size;
-    total.inversions += world.inversions;
-    if (world.duplicates > 0) total.seedsWithDuplicates.push(seed);
+    Math.random = seeded(seed);
+    const schedule = new Schedule(setup);
+    await schedule.run();
+    total.issued += schedule.seen.size;
+    total.inversions += schedule.inversions;
+    if (schedule.duplicates > 0) total.seedsWithDuplicates.push(seed);
   }
   return total;
 }
 
-const SETUPS = {
-  durable: { durable: true, forgets: false },
-  forgetful: { durable: false, forgets: true },
-  'without-window-check': {
-    durable: true,
-    forgets: false,
-    sabotage({ sequence }) {
-      sequence.tickIn = (_window, clockTick) => Math.max(clockTick, sequence.openTick);
-    },
-  },
-  'without-floor': { durable: true, forgets: true },
-};
-
-const [schedules = 50_000, ...names] = process.argv.slice(2);
-for (const name of names.length > 0 ? names : ['durable', 'forgetful']) {
-  const result = await simulate(Number(schedules), SETUPS[name]);
+const [schedules = 20_000, ...names] = process.argv.slice(2);
+for (const name of names.length > 0 ? names : Object.keys(SETUPS)) {
+  const result = await simulate(Number(schedules), SETUPS[name] ?? SABOTAGED[name]);
   console.log(JSON.stringify({ name, schedules: Number(schedules), ...result }));
   if (result.seedsWithDuplicates.length > 0 || result.inversions > 0) process.exitCode = 1;
 }
