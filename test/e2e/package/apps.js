@@ -1,4 +1,9 @@
-// The apps of the matrix. Those named "oldest" pin the low end of every peer range and of `engines`.
+// The apps of the matrix. Those named "oldest" pin the low end of every peer range.
+
+/** The newest release of each line. */
+export const NODES = ['20', '22', '24', '26'];
+/** The oldest that conda-forge has of each line in `engines`, from the first long-term release on. */
+const OLDEST_NODES = ['20.9.0', '22.3.0', '24.3.0', '25.2.1', '26.1.0'];
 
 const nest = (version) => ({
   '@nestjs/common': version,
@@ -81,6 +86,8 @@ export const APPS = {
 
   'nest-12-oldest': {
     format: 'esm',
+    // Nest 12 and Vitest need a Node that can `require` an ES module.
+    nodes: ['20.19.3', '22.12.0', ...OLDEST_NODES.slice(2)],
     packages: {
       ...NEST_12,
       ...nest('12.0.1'),
@@ -89,34 +96,39 @@ export const APPS = {
       ...typeorm('1.0.0'),
       ...VITEST,
       '@nestjs/swagger': '12.0.0',
+      '@nestjs/terminus': '12.0.0',
       graphql: '17.0.0',
     },
   },
   'nest-11-oldest': {
     format: 'commonjs',
+    nodes: OLDEST_NODES,
     packages: {
       ...NEST_11,
-      ...nest('11.0.1'),
-      ...transports('11.0.1'),
+      ...nest('11.0.0'),
+      ...transports('11.0.0'),
       ...JEST_29,
       '@nestjs/platform-ws': '11.0.5',
       '@nestjs/swagger': '11.0.0',
+      '@nestjs/terminus': '11.0.0',
       'reflect-metadata': '0.2.0',
     },
   },
   'nest-10-oldest': {
     format: 'node10',
+    nodes: OLDEST_NODES,
     packages: {
       ...NEST_10,
       ...nest('10.0.0'),
       ...transports('10.0.0'),
       ...validation('0.14.0'),
-      ...typeorm('0.3.20'),
+      ...typeorm('0.3.0'),
       ...JEST_29,
       '@nestjs/config': '3.0.0',
       '@nestjs/swagger': '7.0.0',
+      '@nestjs/terminus': '10.0.0',
       graphql: '16.0.0',
-      'reflect-metadata': '0.1.13',
+      'reflect-metadata': '0.1.12',
       rxjs: '7.2.0',
     },
   },

@@ -25,6 +25,7 @@ const FEATURES = {
   graphql: 'graphql',
   typeorm: 'typeorm',
   transports: '@nestjs/microservices',
+  health: '@nestjs/terminus',
 };
 
 const NEST_BUILD = 'node_modules/@nestjs/cli/bin/nest.js build';
@@ -142,7 +143,7 @@ export class Project {
 
   /** What is done on each Node, by name. */
   runs(node, major) {
-    // Host marks and locks stay apart from those of the machine's own apps.
+    // Saved timestamps and locks stay apart from those of the machine's own apps.
     const state = mkdtempSync(join(dirname(this.folder), 'state-'));
     const PATH = `${dirname(node)}${delimiter}${process.env.PATH}`;
     const env = { PATH, XDG_STATE_HOME: state, SNOWFLAKE_NAMESPACE: state, NO_COLOR: '1' };

@@ -1,25 +1,17 @@
 // Installs the package into apps outside the checkout, as a new user would, and runs them.
 //
-//   npm run test:package                  every app, on each Node line of `engines`
+//   npm run test:package                  every app, on each of its Nodes
 //   npm run test:package -- --quick       a few apps, on the running Node
 //   npm run test:package -- nest-11-git   the named apps of apps.js; add --keep to keep their folders
 //
 // Other Nodes come from conda-forge through micromamba, unless NODE_FOLDERS lists folders that
 // each hold a `node`, in the manner of PATH. The git apps install the last commit.
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
-import { APPS } from './apps.js';
+import { APPS, NODES } from './apps.js';
 import { Project } from './project.js';
 import { npm, run } from './shell.js';
 import { checkContents, checkPeerRanges } from './tarball.js';
@@ -54,15 +46,12 @@ function step(name, action) {
   }
 }
 
-/** The oldest or the newest Node of each line in `engines`. */
-function findNodes(isOldest) {
+function findNodes(versions) {
   if (flags.quick) return [process.execPath];
   const given = process.env.NODE_FOLDERS?.split(delimiter).filter((folder) => folder.trim());
   if (given?.length) return given.map((folder) => resolve(folder.trim(), 'node'));
 
-  const { engines } = JSON.parse(readFileSync('package.json', 'utf8'));
-  return engines.node.match(/[\d.]+/g).map((oldest) => {
-    const version = isOldest ? oldest : oldest.split('.')[0];
+  return versions.map((version) => {
     const prefix = join(work, `node-${version}`);
     const from = ['--override-channels', '-c', 'conda-forge', `nodejs=${version}`];
     if (!existsSync(prefix)) run(work, 'micromamba', ['create', '-y', '-p', prefix, ...from]);
@@ -95,7 +84,7 @@ function tryApp(name, tarball) {
   if (!Object.entries(setUp).every(([what, action]) => step(`${name}: ${what}`, action))) return;
   console.log(`      ${project.versions().join(' ')}`);
 
-  for (const node of findNodes(name.endsWith('-oldest'))) {
+  for (const node of findNodes(APPS[name].nodes ?? NODES)) {
     const version = run(work, node, ['--version']).trim();
     for (const [what, action] of Object.entries(project.runs(node, parseInt(version.slice(1))))) {
       step(`${name}: ${what} on Node ${version}`, action);

@@ -20,16 +20,16 @@ export function checkContents(folder, checkout) {
     [],
   );
   for (const build of ['esm', 'cjs']) {
-    const options = readFileSync(join(folder, 'dist', build, 'worker/options.d.ts'), 'utf8');
+    const options = readFileSync(join(folder, 'dist', build, 'options/types.d.ts'), 'utf8');
     ok(options.includes('@default SNOWFLAKE_WORKER_ID'), `dist/${build} has lost its doc comments`);
   }
 }
 
-/** A peer range may claim no version below those that the matrix runs. */
+/** A peer range may claim no version below those that the matrix runs. Drivers take any. */
 export function checkPeerRanges(folder, apps) {
   const { peerDependencies } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
   for (const [name, ranges] of Object.entries(peerDependencies)) {
-    for (const range of ranges.split(' || ')) {
+    for (const range of ranges.split(' || ').filter((range) => range !== '*')) {
       const isRun = Object.values(apps).some(({ packages }) => `^${packages[name]}` === range);
       ok(isRun, `No app installs the low end of ${name}@${range}`);
     }
