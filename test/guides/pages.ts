@@ -1,6 +1,6 @@
 // Gives tests the code blocks of a docs page, so that they run the very code that readers see.
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 
 export const blocksOf = (page) =>
   [...readFileSync(page, 'utf8').matchAll(/^```\w+\r?\n(.*?)^```/gms)].map(([, code]) => code);
@@ -23,9 +23,8 @@ export function write(path, code) {
 
 /** Imports a TypeScript block as a module. */
 export function load(name, code) {
-  const path = resolve(`test/guides/generated/${name}.ts`);
-  write(path, code);
-  return import(path);
+  write(`test/guides/generated/${name}.ts`, code);
+  return import(`./generated/${name}.js`);
 }
 
 export const statementsOf = (sql) => sql.split(';').filter((statement) => statement.trim());

@@ -1,6 +1,12 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import mysql from 'mysql2/promise';
-import { SnowflakeColumn, SnowflakePrimaryColumn } from '../../lib/integrations/typeorm.js';
+import { DataSource, Entity } from 'typeorm';
+import {
+  SnowflakeColumn,
+  SnowflakePrimaryColumn,
+  SnowflakeSubscriber,
+  typeormLease,
+} from '../../lib/integrations/typeorm.js';
 import { fault, service } from '../support/boot.js';
 import { describeWith } from '../support/installed.js';
 import { startMariaDb, startPostgres } from '../support/servers.js';
@@ -13,6 +19,29 @@ describeWith('postgresql')('PostgreSQL', () => {
   afterAll(() => server.stop());
 
   describe('shard keys', () => shardKeySuite(() => ({ type: 'postgres', url: server.url })));
+
+  test('after a freeze, an insert waits for the lease and gets an ID with the true time', async () => {
+    @Entity('events')
+    class Event {
+      @SnowflakePrimaryColumn() id: string;
+    }
+    const options = { entities: [Event], subscribers: [SnowflakeSubscriber], synchronize: true };
+    const source = await new DataSource({
+      type: 'postgres',
+      url: server.url,
+      ...options,
+    }).initialize();
+    const ids = await service({ workerId: typeormLease(source, { ttlMs: 500, durable: true }) });
+    try {
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500);
+      const wokeAt = Date.now();
+      const { identifiers } = await source.manager.insert(Event, {});
+      expect(ids.parse(identifiers[0].id).timestamp).toBeGreaterThanOrEqual(wokeAt);
+    } finally {
+      await ids.close();
+      await source.destroy();
+    }
+  });
 
   describe('through pg', () => {
     const readWith = typeormSuite(() => ({ type: 'postgres', url: server.url }));

@@ -57,8 +57,8 @@ export class SnowflakeSubscriber implements EntitySubscriberInterface<ObjectLite
 }
 
 function insertsOn(runner: QueryRunner): Inserts {
-  let inserts = insertsByRunner.get(runner);
-  if (!inserts)
-    insertsByRunner.set(runner, (inserts = { filler: new IdFiller(), sentIds: new Map() }));
-  return inserts;
+  if (!insertsByRunner.has(runner)) {
+    insertsByRunner.set(runner, { filler: new IdFiller(), sentIds: new Map() });
+  }
+  return insertsByRunner.get(runner)!;
 }
