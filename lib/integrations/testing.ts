@@ -22,7 +22,7 @@ import {
 /** The options of {@link SnowflakeTestingModule.forRoot}. They beat the default generator's own. */
 export interface SnowflakeTestingOptions extends Omit<
   SnowflakeOptions,
-  'workerId' | 'clock' | 'sequenceStart'
+  'workerId' | 'leaseUrl' | 'clock' | 'sequenceStart'
 > {
   /**
    * Where the clock starts.
@@ -126,6 +126,7 @@ class RepeatableGenerators implements GeneratorFactory {
       namespace: undefined,
       ...(name === undefined && overrides),
       workerId: 0,
+      leaseUrl: undefined,
       clock: () => this.clock.now(),
       sequenceStart: 'zero',
     };

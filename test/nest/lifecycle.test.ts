@@ -4,7 +4,7 @@ import { Controller, Get, Injectable, Module, Scope } from '@nestjs/common';
 import { LazyModuleLoader, ModuleRef, NestFactory } from '@nestjs/core';
 import { Test } from '@nestjs/testing';
 import request from 'supertest';
-import { createLease } from '../../lib/worker-id/lease/lease.js';
+import { createLease } from '../../lib/core.js';
 import {
   getSnowflakeToken,
   nextSnowflakeId,
