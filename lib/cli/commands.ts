@@ -7,6 +7,7 @@ import { describeLayout } from './diagram.js';
 import { generate } from './generate.js';
 import { HELP } from './help.js';
 import { inspect } from './inspect.js';
+import { leases } from './leases.js';
 import type { Output } from './output.js';
 import { range } from './range.js';
 
@@ -28,6 +29,7 @@ const COMMANDS: Record<string, { usage: string; flags: string[]; operands: numbe
   },
   inspect: { usage: '[--json] [<id or file>...]', flags: ['json'], operands: 'any' },
   range: { usage: '[--json] <from> <to>', flags: ['json'], operands: 2 },
+  leases: { usage: '[--json]', flags: ['json'], operands: 0 },
   layout: { usage: '[--layout <layout>]', flags: [], operands: 0 },
 };
 
@@ -43,6 +45,7 @@ export async function* run(args: string[]): AsyncGenerator<Output, void, void> {
   if (command === 'generate') yield* generate(options, flags.count, flags['shard-key']);
   else if (command === 'inspect') yield* inspect(options, operands, flags.json);
   else if (command === 'range') yield range(options, operands, flags.json);
+  else if (command === 'leases') yield await leases(layoutOf(createCodec(options)), flags.json);
   else yield describeLayout(layoutOf(createCodec(options)));
 }
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { SnowflakeError } from '../format/error.js';
 import { run } from './commands.js';
+import { printable } from './output.js';
 
 /** Resolves once the text has left this process, so a slow reader slows the command down. */
 function write(stream: NodeJS.WriteStream, text: string): Promise<void> {
@@ -10,8 +11,10 @@ function write(stream: NodeJS.WriteStream, text: string): Promise<void> {
 }
 
 function warn(message: string): Promise<void> {
+  // A message can quote a store or a file.
+  const text = message.split('\n').map(printable).join('\n');
   // If standard error is closed too, only the exit code can report a fault.
-  return write(process.stderr, `snowflake-id: ${message}\n`).catch(() => undefined);
+  return write(process.stderr, `snowflake-id: ${text}\n`).catch(() => undefined);
 }
 
 function fail(message: string): Promise<void> {

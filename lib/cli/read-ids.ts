@@ -3,7 +3,7 @@ import { show } from '../format/error.js';
 import { idFault, isId } from '../format/id.js';
 import type { Layout } from '../format/layout.js';
 import { IdFinder, minDigitsOf } from './find-ids.js';
-import { type Output, printable } from './output.js';
+import type { Output } from './output.js';
 import { RoundingCheck } from './rounding.js';
 
 /** Somewhere to look for IDs. */
@@ -50,8 +50,8 @@ function sourceOf(operand: string, position: number): Source {
     return {
       chunks: createReadStream(operand, 'utf8'),
       isList: true,
-      nothingFound: `No ID was found in the file ${printable(operand)}.`,
-      placeOf: (line) => `Line ${line} of ${printable(operand)}`,
+      nothingFound: `No ID was found in the file ${operand}.`,
+      placeOf: (line) => `Line ${line} of ${operand}`,
     };
   }
   return {

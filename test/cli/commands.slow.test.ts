@@ -235,6 +235,7 @@ describe('usage', () => {
     [['generate', '--count', '1e3'], /Invalid --count: '1e3'/],
     [['generate', '--shard-key', '7'], /no shard field/],
     [['generate', '--layout', 'sharded', '--shard-key', ''], /Invalid shardKey/],
+    [['leases'], /SNOWFLAKE_LEASE_URL is not set/],
     [['inspect', ''], /Argument 1/],
     [['inspect', 'missing.csv'], /'missing.csv' is not a file/],
     [['inspect', '.'], /directory/],
