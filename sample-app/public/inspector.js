@@ -1,4 +1,6 @@
-import { PRESETS } from './presets.js';
+import { createCodec, LAYOUT_NAMES } from 'nestjs-snowflake-id/browser';
+import { describeLayout, drawFields, summaryOf } from './fields.js';
+import { cleanPaste, faultOf, warningOf } from './paste.js';
 
 const [input, picker, fault, bitRow, values, about] = [
   'id',
@@ -8,91 +10,87 @@ const [input, picker, fault, bitRow, values, about] = [
   'values',
   'about',
 ].map((id) => document.getElementById(id));
-const layouts = { ...PRESETS };
-const iso = (ms) => new Date(ms).toISOString();
-const count = (number) => number.toLocaleString('en-US');
 
-/** Strings among the children become text, never markup. */
-function element(tag, className, ...children) {
-  const node = Object.assign(document.createElement(tag), { className });
-  node.append(...children);
-  return node;
-}
-
-/** Why the text is no ID of `width` bits, if it is not. */
-function faultOf(text, width) {
-  if (/^\d([.,]\d+)?e\+?\d+$/i.test(text)) {
-    return 'A spreadsheet has rounded this ID. Export the column as text.';
-  }
-  if (!/^\d{1,20}$/.test(text)) return 'An ID is a whole number of up to 20 plain digits.';
-  // An ID has more digits than a number can hold, so it is only ever a string or a bigint.
-  if (BigInt(text) >> BigInt(width)) return `This ID is too large for a layout of ${width} bits.`;
-}
-
-function drawField(name, digits, { epoch, tickMs }) {
-  const cells = [...digits].map((digit) => element('span', digit === '1' ? 'on' : '', digit));
-  const group = element('div', name, ...cells);
-  group.style.setProperty('--bits', digits.length);
-  bitRow.append(group);
-
-  const value = parseInt(digits, 2);
-  const ms = epoch + value * tickMs;
-  const [main, note] =
-    name === 'timestamp'
-      ? [iso(ms), `${ms} in Unix milliseconds`]
-      : [value, `of 0 to ${count(2 ** digits.length - 1)}`];
-  const title = element('dt', '', name, element('small', '', `${digits.length} bits`));
-  values.append(element('div', name, title, element('dd', 'value', main), element('dd', '', note)));
-}
+const appOption = new Option('This app', 'app');
+/** The app's own layout and epoch, once it has answered. */
+let appLayout;
+/** Counts the user's changes, so that a late reply does not overwrite one. */
+let edits = 0;
 
 function draw() {
-  const layout = layouts[picker.value];
-  const { epoch, tickMs, fields } = layout;
-  const width = Object.values(fields).reduce((sum, bits) => sum + bits);
-  const rate = count((2 ** fields.sequence * 1000) / tickMs);
-  about.textContent =
-    `${width} bits · ticks of ${count(tickMs)} ms since ${iso(epoch).slice(0, 10)} · ` +
-    `up to ${rate} IDs a second from each worker`;
-
   bitRow.replaceChildren();
   values.replaceChildren();
-  const text = input.value.trim().replace(/^(["'])(.*)\1,?$/, '$2');
-  fault.textContent = (text && faultOf(text, width)) ?? '';
-  input.ariaInvalid = Boolean(fault.textContent);
-  if (!text || fault.textContent) return;
+  const options = picker.value === 'app' ? appLayout : { layout: picker.value };
+  if (!options) return;
+  const codec = createCodec(options);
+  const layout = { name: options.layout, ...describeLayout(codec) };
+  about.textContent = summaryOf(layout);
 
-  let digits = BigInt(text).toString(2).padStart(width, '0');
-  for (const [name, bits] of Object.entries(fields)) {
-    drawField(name, digits.slice(0, bits), layout);
-    digits = digits.slice(bits);
+  const id = cleanPaste(input.value);
+  const isValid = codec.isValid(id);
+  input.ariaInvalid = Boolean(id) && !isValid;
+  fault.textContent = id && (isValid ? warningOf(id) : faultOf(id, codec));
+  if (!isValid) return;
+  const { bits, cards } = drawFields(layout, id, codec.parse(id));
+  bitRow.append(...bits);
+  values.append(...cards);
+}
+
+/** The address keeps what is shown, for a reload or a link. */
+function saveInAddress() {
+  const query = new URLSearchParams({ id: cleanPaste(input.value), layout: picker.value });
+  history.replaceState(null, '', `?${query}`);
+}
+
+/** Asked again for each ID, because the app may have restarted with another layout. */
+async function readAppLayout() {
+  // The status is there with a 503 too.
+  const { layout, epoch } = await (await fetch('health')).json();
+  appLayout = { layout, epoch };
+  appOption.text = `This app (${layout})`;
+}
+
+async function showInput() {
+  const edit = ++edits;
+  saveInAddress();
+  draw();
+  if (picker.value !== 'app') return;
+  try {
+    await readAppLayout();
+    if (edit === edits) draw();
+  } catch (error) {
+    if (!appLayout) fault.textContent = `The app gave no layout, so choose one. ${error.message}`;
   }
 }
 
-async function ask(path, method) {
-  const response = await fetch(path, { method });
-  if (!response.ok) throw new Error(`it answered ${response.status}`);
-  return response.json();
-}
-
-/** Shows a new ID under the app's own layout and epoch. */
-async function makeId() {
+async function showNewId() {
+  const edit = ++edits;
   try {
-    const [status, { ids }] = await Promise.all([ask('health', 'GET'), ask('ids', 'POST')]);
-    if (!layouts.app && PRESETS[status.layout]) {
-      layouts.app = { ...PRESETS[status.layout], epoch: Date.parse(status.epoch) };
-      picker.prepend(new Option(`This app (${status.layout})`, 'app'));
-    }
-    if (!layouts.app) throw new Error('its layout is not in presets.js');
-    picker.value = 'app';
+    const response = await fetch('ids', { method: 'POST' });
+    const { ids, message } = await response.json();
+    if (!response.ok) throw new Error(message);
+    await readAppLayout();
+    if (edit !== edits) return;
     input.value = ids[0];
+    picker.value = 'app';
+    saveInAddress();
     draw();
   } catch (error) {
-    fault.textContent = `No ID from the app: ${error.message}.`;
+    if (edit === edits) fault.textContent = `The app gave no ID. ${error.message}`;
   }
 }
 
-picker.append(...Object.keys(PRESETS).map((name) => new Option(name)));
-input.addEventListener('input', draw);
-picker.addEventListener('change', draw);
-document.getElementById('new').addEventListener('click', makeId);
-makeId();
+picker.append(appOption, ...LAYOUT_NAMES.map((name) => new Option(name)));
+// A pasted or newly typed ID replaces the one that is there.
+input.addEventListener('paste', () => input.select());
+input.addEventListener('focus', () => input.select());
+input.addEventListener('input', showInput);
+picker.addEventListener('change', showInput);
+document.getElementById('new').addEventListener('click', showNewId);
+
+const address = new URLSearchParams(location.search);
+if (LAYOUT_NAMES.includes(address.get('layout'))) picker.value = address.get('layout');
+// The user may have pasted while this script was loading.
+input.value ||= address.get('id') ?? '';
+if (input.value) showInput();
+else showNewId();

@@ -2,8 +2,6 @@ import { Module, ValidationPipe } from '@nestjs/common';
 import { ConfigModule } from '@nestjs/config';
 import { APP_PIPE } from '@nestjs/core';
 import { SnowflakeModule, type SnowflakeOptions } from 'nestjs-snowflake-id';
-import { postgresLease } from 'nestjs-snowflake-id/postgres';
-import { Database, DatabaseModule } from './database.js';
 import { HealthController } from './health.controller.js';
 import { IdsController } from './ids.controller.js';
 import { OrdersModule } from './orders/orders.module.js';
@@ -13,11 +11,10 @@ import { type Settings, settings } from './settings.js';
   imports: [
     ConfigModule.forRoot({ isGlobal: true, load: [settings] }),
     SnowflakeModule.forRootAsync({
-      imports: [DatabaseModule],
-      inject: [settings.KEY, Database],
-      useFactory: ({ publicIdKeys }: Settings, { pool }: Database): SnowflakeOptions => ({
-        // With no server to lease from: SNOWFLAKE_WORKER_ID, else the hostname hash.
-        workerId: pool && postgresLease(pool),
+      inject: [settings.KEY],
+      useFactory: ({ leaseUrl, workerId, publicIdKeys }: Settings): SnowflakeOptions => ({
+        leaseUrl,
+        workerId,
         publicId: publicIdKeys && { keys: publicIdKeys },
       }),
     }),
@@ -31,6 +28,8 @@ import { type Settings, settings } from './settings.js';
         whitelist: true,
         forbidNonWhitelisted: true,
         transform: true,
+        // Decorators run from the bottom up, so each field's type check is written last.
+        stopAtFirstError: true,
       }),
     },
   ],

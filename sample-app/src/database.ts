@@ -11,8 +11,6 @@ interface Client {
 /** PostgreSQL: the server at `DATABASE_URL`, or else one embedded in this process. */
 @Injectable()
 export class Database implements OnApplicationShutdown {
-  /** Only a server has one. */
-  readonly pool: pg.Pool | undefined;
   private readonly client: Client;
   private readonly close: () => Promise<void>;
 
@@ -22,7 +20,7 @@ export class Database implements OnApplicationShutdown {
       const pool = new pg.Pool({ connectionString: databaseUrl, connectionTimeoutMillis: 5000 });
       // Unheard, an idle connection that breaks would end the process.
       pool.on('error', (error) => logger.warn(`Lost a connection: ${error.message}`));
-      this.client = this.pool = pool;
+      this.client = pool;
       this.close = () => pool.end();
     } else {
       logger.log('Orders are kept in memory until the app stops. Set DATABASE_URL to store them.');

@@ -7,7 +7,7 @@ import { type Settings, settings } from './settings.js';
 
 const app = await NestFactory.create<NestExpressApplication>(AppModule);
 servePages(app);
-// Hands the worker ID back on SIGTERM, so the next replica need not wait for the lease to run out.
+// Gives the worker ID back on SIGTERM, so that it does not stay taken until the lease expires.
 app.enableShutdownHooks();
 await app.listen(app.get<Settings>(settings.KEY).port, '127.0.0.1');
 

@@ -15,12 +15,15 @@ export function IsCount(maximum: number, description: string): PropertyDecorator
   );
 }
 
-export function IsTime(description: string): PropertyDecorator {
+/** A date without a time means its first or last millisecond, in UTC. */
+export function IsTime(edge: 'first' | 'last', description: string): PropertyDecorator {
+  const timeOfDay = edge === 'first' ? 'T00:00Z' : 'T23:59:59.999Z';
+  const toDate = (text: string): Date => new Date(text.includes('T') ? text : text + timeOfDay);
   const isExact = (text: unknown): boolean =>
     isISO8601(text, { strict: true }) && /^\d{4}-\d\d-\d\d(T.+(Z|[+-]\d\d:\d\d))?$/.test(`${text}`);
   return applyDecorators(
-    ApiPropertyOptional({ type: 'string', format: 'date-time', description }),
-    Transform(({ value }) => (isExact(value) ? new Date(value) : value)),
+    ApiPropertyOptional({ type: 'string', description }),
+    Transform(({ value }) => (isExact(value) ? toDate(value) : value)),
     IsOptional(),
     IsDate({ message: '$property must be an ISO date, or a time with a zone (write + as %2B)' }),
   );

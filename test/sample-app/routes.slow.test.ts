@@ -39,7 +39,12 @@ describe('/ids', () => {
 
   it.each(['0', '-1', '1.5', '1e2', '0x10', 'abc', '', '10001', '1&count=2'])(
     'answers 400 to count=%s',
-    (count) => http.post(`/ids?count=${count}`).expect(400),
+    async (count) => {
+      const { body } = await http.post(`/ids?count=${count}`).expect(400);
+      expect(body.message).toEqual([
+        expect.stringMatching(/^\d+$/.test(count) ? /than/ : /integer/),
+      ]);
+    },
   );
 
   it('parses an ID, and refuses what is none', async () => {
@@ -66,7 +71,6 @@ describe('/orders', () => {
 
   it.each([
     [undefined],
-    [{ items: [] }],
     [{ items: tea }],
     [{ items: [null] }],
     [{ items: [[tea]] }],
@@ -76,6 +80,29 @@ describe('/orders', () => {
     [{ items: [{ ...tea, sku: '\ud800' }] }],
     [[{ items: [tea] }]],
   ])('answers 400 to %j', (body) => http.post('/orders').send(body).expect(400));
+
+  it.each([
+    [{}, 'items must be an array'],
+    [{ items: [] }, 'items should not be empty'],
+    [{ items: [{ ...tea, quantity: '2' }] }, 'items.0.quantity must be an integer number'],
+    [{ items: [{ ...tea, quantity: 0 }] }, 'items.0.quantity must not be less than 1'],
+    [{ items: [{ ...tea, sku: '   ' }] }, 'items.0.sku must not be blank'],
+    [{ items: [{ ...tea, sku: 7 }] }, 'items.0.sku must be a string'],
+  ])('gives the true cause alone for %j', async (order, cause) => {
+    const { body } = await http.post('/orders').send(order).expect(400);
+    expect(body.message).toEqual([cause]);
+  });
+
+  it('lists a whole day from its date to the same date', async () => {
+    const { id } = await place(tea);
+    const dayOf = (offset) =>
+      new Date(ids.parse(id).timestamp + offset * 86_400_000).toISOString().slice(0, 10);
+    const listed = async (from, to) =>
+      (await http.get('/orders').query({ from, to }).expect(200)).body.orders[0]?.id;
+    expect(await listed(dayOf(0), dayOf(0))).toBe(id);
+    expect(await listed(dayOf(-1), dayOf(-1))).not.toBe(id);
+    expect(await listed(dayOf(1), dayOf(1))).toBeUndefined();
+  });
 
   it.each(['1', '18446744073709551615'])('has no order %s', (id) =>
     http.get(`/orders/${id}`).expect(404),
@@ -138,6 +165,7 @@ describe('settings', () => {
   it('reads values as people type them', () => {
     expect(read({ PORT: ' 8080\r', DATABASE_URL: ' ', PUBLIC_ID_KEYS: 'new, old,' })).toEqual({
       port: 8080,
+      workerId: 'hostname',
       publicIdKeys: ['new', 'old'],
     });
     expect(read({ PORT: '' }).port).toBe(3000);

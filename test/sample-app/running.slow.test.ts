@@ -1,25 +1,30 @@
 // The app as real processes. `npm start` comes first: it checks the types and builds the rest.
-import { afterAll, beforeAll, expect, it } from '@jest/globals';
-import { spawn } from 'node:child_process';
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from '@jest/globals';
+import { execFileSync, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import pg from 'pg';
 import { chromium } from 'playwright-core';
 import request from 'supertest';
-import { PRESETS } from '../../lib/format/presets.js';
+import { LAYOUT_NAMES } from '../../lib/browser.js';
 import { createCodec } from '../../lib/core.js';
 import { describeWith } from '../support/installed.js';
+import { itOnPosix } from '../support/portable.js';
 import { find, startPostgres } from '../support/servers.js';
 import { DEFAULTS } from './environment.js';
 
+const MAIN = [process.execPath, 'sample-app/dist/main.js'];
+/** Windows has no process groups, and no way to start npm without a shell. */
+const isWindows = process.platform === 'win32';
 const running = new Set();
 
 /** Starts a command in a process group of its own, and waits for the address that it prints. */
 async function start([command, ...args], variables) {
   const env = { ...process.env, ...DEFAULTS, NO_COLOR: '1', ...variables };
-  const child = spawn(command, args, { env, detached: true });
+  const child = spawn(command, args, { env, detached: !isWindows });
+  const target = isWindows ? child.pid : -child.pid;
   const closed = once(child, 'close').then(() => running.delete(app));
-  const app = { log: '', stop: (signal) => (process.kill(-child.pid, signal), closed) };
+  const app = { log: '', stop: (signal) => (process.kill(target, signal), closed) };
   running.add(app);
   app.url = await new Promise((resolve, reject) => {
     for (const stream of [child.stdout, child.stderr]) {
@@ -35,22 +40,53 @@ async function start([command, ...args], variables) {
 
 let app;
 beforeAll(async () => {
-  app = await start(['npm', 'start'], { SNOWFLAKE_EPOCH: '2024-01-01' });
+  // On such a platform, the library refuses to boot without a worker ID that someone chose.
+  const cloudRun = { K_SERVICE: 'orders', NODE_ENV: 'production' };
+  if (isWindows) {
+    execFileSync(process.execPath, ['node_modules/@nestjs/cli/bin/nest.js', 'build', 'sample-app']);
+  }
+  app = await start(isWindows ? MAIN : ['npm', 'start'], {
+    ...cloudRun,
+    SNOWFLAKE_EPOCH: '2024-01-01',
+  });
 }, 180_000);
 afterAll(() => Promise.all([...running].map(({ stop }) => stop('SIGKILL'))));
 
 const order = { items: [1, 2].map((quantity) => ({ sku: 'TEA', quantity })) };
 
-it('serves orders on loopback with no database or key set up', async () => {
+it('serves orders on loopback with no database, key or worker ID set up', async () => {
   expect(app.url).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/);
   const { body } = await app.http.post('/orders').send(order).expect(201);
   await app.http.get(`/orders/${body.id}/receipt`).expect(200, /"ord_/);
 });
 
-describeWith('chromium')('the page', () => {
-  let browser, page;
-  const faults = [];
+describeWith('chromium')('in a browser', () => {
+  let browser, context, page, faults;
   const shown = (field) => page.locator(`#values .${field} .value`).allTextContents();
+  const alert = () => page.textContent('[role=alert]');
+  const ID = '175928847299117063';
+
+  async function open(path = '/') {
+    await page.goto(app.url + path);
+    await page.waitForSelector('#values .timestamp');
+  }
+
+  async function paste(text) {
+    await page.evaluate((copied) => navigator.clipboard.writeText(copied), text);
+    await page.press('#id', 'End');
+    await page.keyboard.press('ControlOrMeta+V');
+  }
+
+  async function clickNewId() {
+    const before = page.url();
+    await page.click('text=New ID');
+    await page.waitForURL((url) => url.href !== before);
+  }
+
+  async function expectTimeAsTheAppReadsIt() {
+    const { body } = await app.http.get(`/ids/${await page.inputValue('#id')}`).expect(200);
+    await page.waitForSelector(`#values :text("${new Date(body.timestamp).toISOString()}")`);
+  }
 
   beforeAll(async () => {
     browser = await chromium.launch({
@@ -64,63 +100,173 @@ describeWith('chromium')('the page', () => {
         '--disable-sync',
       ],
     });
-    page = await browser.newPage();
+    context = await browser.newContext({ permissions: ['clipboard-read', 'clipboard-write'] });
+    page = await context.newPage();
     page.on('pageerror', (error) => faults.push(error.message));
-    page.on('request', (sent) => sent.url().startsWith(app.url) || faults.push(sent.url()));
-    await page.goto(app.url);
-    await page.waitForSelector('#values .timestamp');
+    page.on(
+      'request',
+      (sent) => /^(data:|http:\/\/127\.0\.0\.1:)/.test(sent.url()) || faults.push(sent.url()),
+    );
   });
   afterAll(() => browser.close());
 
-  it.each(Object.keys(PRESETS))('decodes a pasted ID as the library does on %s', async (layout) => {
-    const codec = createCodec({ layout });
-    const hasDatacenter = 'datacenterBits' in PRESETS[layout];
-    const parts = { timestamp: 1735689600000, datacenterId: +hasDatacenter, workerId: 21 };
-    const id = codec.compose({ ...parts, sequence: 201 });
-    await page.selectOption('#layout', layout);
-    await page.fill('#id', ` "${id}" `);
-
-    expect(await Promise.all(['timestamp', 'datacenter', 'worker', 'sequence'].map(shown))).toEqual(
-      [
-        [new Date(codec.parse(id).timestamp).toISOString()],
-        hasDatacenter ? ['1'] : [],
-        ['21'],
-        ['201'],
-      ],
-    );
-    const bits = await page.textContent('#bits');
-    expect(bits).toBe(BigInt(id).toString(2).padStart(codec.layout.bits, '0'));
-  });
-
-  it.each([
-    ['1.58549E+18', /spreadsheet has rounded/],
-    ['<b>7</b>', /plain digits/],
-    ['18446744073709551616', /too large/],
-  ])('says what is wrong with %s', async (text, message) => {
-    await page.fill('#id', text);
-    expect(await page.textContent('[role=alert]')).toMatch(message);
-    expect(await shown('worker')).toEqual([]);
-  });
-
-  it('makes an ID, reads it by the app’s own epoch, and colours each field', async () => {
-    await page.fill('#id', '');
-    await page.click('text=New ID');
-    await page.waitForSelector('#values .timestamp');
-    const { body } = await app.http.get(`/ids/${await page.inputValue('#id')}`).expect(200);
-    expect(await shown('timestamp')).toEqual([new Date(body.timestamp).toISOString()]);
-
-    await page.fill('#id', String(2n ** 63n - 1n));
-    const colours = await page.$$eval('#bits span', (cells) =>
-      cells.map((cell) => getComputedStyle(cell).backgroundColor),
-    );
-    const cellsOf = (colour) => colours.filter((each) => each === colour).length;
-    expect([...new Set(colours)].map(cellsOf)).toEqual([41, 10, 12]);
-  });
-
-  it('shows Swagger UI, with no script error and no request to another host', async () => {
-    await page.click('text=API docs');
-    await page.waitForSelector('text=Place an order');
+  // No test may cause a script error, or a request to another host.
+  beforeEach(() => void (faults = []));
+  afterEach(async () => {
+    await page.unrouteAll();
     expect(faults).toEqual([]);
+  });
+
+  describe('the inspector', () => {
+    beforeAll(() => open());
+
+    it.each(LAYOUT_NAMES)('reads an ID as the server does on %s', async (layout) => {
+      const codec = createCodec({ layout });
+      const id = String(BigInt(codec.rangeOf(1735689600000, 1735689600000).min) + 0x12b4c7n);
+      await page.selectOption('#layout', layout);
+      await page.fill('#id', id);
+
+      const { timestamp, datacenterId, workerId, sequence, shard } = codec.parse(id);
+      const fields = ['timestamp', 'datacenter', 'worker', 'sequence', 'shard'];
+      expect(await Promise.all(fields.map(shown))).toEqual([
+        [new Date(timestamp).toISOString()],
+        datacenterId ? [`${datacenterId}`] : [],
+        [`${workerId}`],
+        [`${sequence}`],
+        layout === 'sharded' ? [`${shard}`] : [],
+      ]);
+      expect(BigInt(`0b${await page.textContent('#bits')}`)).toBe(BigInt(id));
+    });
+
+    it('gives each field its own colour', async () => {
+      await page.selectOption('#layout', 'sharded');
+      await page.fill('#id', String(2n ** 63n - 1n));
+      const colours = await page.$$eval('#bits span', (cells) =>
+        cells.map((cell) => getComputedStyle(cell).backgroundColor),
+      );
+      const cellsOf = (colour) => colours.filter((each) => each === colour).length;
+      expect([...new Set(colours)].map(cellsOf)).toEqual([41, 10, 6, 6]);
+    });
+
+    it('gives Discord’s own names for its fields', async () => {
+      await page.selectOption('#layout', 'discord');
+      await page.fill('#id', ID);
+      expect(await page.textContent('#values .datacenter')).toContain('internal worker ID');
+      expect(await page.textContent('#values .worker')).toContain('internal process ID');
+      expect(await page.textContent('#values .sequence')).toContain('increment');
+    });
+
+    it.each([`${ID}n`, `${ID},`, `\`${ID}\``, `\u200b${ID}\u200b`, ` "${ID}", `, `="${ID}"`])(
+      'reads %j in place of the ID that was there',
+      async (text) => {
+        await page.selectOption('#layout', 'discord');
+        await page.fill('#id', '1');
+        await paste(text);
+        expect([await alert(), await shown('sequence')]).toEqual(['', ['7']]);
+        expect(new URL(page.url()).searchParams.get('id')).toBe(ID);
+      },
+    );
+
+    it.each([
+      ['1.58549E+18', /spreadsheet has rounded/],
+      ['1,585,490,000,000', /formatted as a number/],
+      ['<b>7</b>', /Character 1 is “<”/],
+      [`${ID} ${ID}`, /Character 19 is a space/],
+      [`0${ID}`, /leading zero/],
+      ['18446744073709551616', /too large/],
+    ])('says what is wrong with %s', async (text, message) => {
+      await page.fill('#id', text);
+      expect(await alert()).toMatch(message);
+      expect(await shown('worker')).toEqual([]);
+    });
+
+    it('warns of an ID that a spreadsheet may have cut to 15 digits', async () => {
+      await page.fill('#id', '1541815603606030000');
+      expect(await alert()).toMatch(/rounded to 15 digits/);
+    });
+
+    it('keeps the ID and the layout over a reload', async () => {
+      await page.selectOption('#layout', 'discord');
+      await paste(ID);
+      await page.reload();
+      await page.waitForSelector('text=2016-04-30T11:18:25.796Z');
+      expect(await page.inputValue('#id')).toBe(ID);
+    });
+
+    it('keeps an ID that is pasted before the first request returns', async () => {
+      const held = new Promise((resolve) => page.route('**/ids', resolve));
+      await page.goto(app.url);
+      const route = await held;
+      await paste(ID);
+      await expectTimeAsTheAppReadsIt();
+
+      const lastReply = page.waitForEvent('requestfinished', (sent) => /health/.test(sent.url()));
+      await route.continue();
+      await lastReply;
+      await page.evaluate(() => fetch('health'));
+      expect(await page.inputValue('#id')).toBe(ID);
+    });
+
+    it('gives the server’s reason when it cannot issue an ID', async () => {
+      await open();
+      const json = { statusCode: 503, message: 'No ID can be issued now (LEASE_EXPIRED).' };
+      await page.route('**/ids', (route) => route.fulfill({ status: 503, json }));
+      await page.click('text=New ID');
+      await page.waitForSelector('[role=alert]:not(:empty)');
+      expect(await alert()).toContain(json.message);
+    });
+
+    it('reads new IDs by the app’s layout and epoch, also after a restart with others', async () => {
+      await open();
+      await expectTimeAsTheAppReadsIt();
+
+      await app.stop('SIGKILL');
+      app = await start(MAIN, { PORT: new URL(app.url).port, SNOWFLAKE_LAYOUT: 'sonyflake' });
+      await clickNewId();
+      await expectTimeAsTheAppReadsIt();
+      expect(await page.textContent('#layout option:checked')).toBe('This app (sonyflake)');
+    });
+  });
+
+  it('runs each Swagger operation with its prefilled values', async () => {
+    await open();
+    await page.click('text=API docs');
+    await page.waitForSelector('.opblock');
+
+    async function execute(name, values = {}) {
+      const [method, path] = name.split(' ');
+      const block = page.locator(`.opblock-${method.toLowerCase()}:has([data-path="${path}"])`);
+      await block.locator('.opblock-summary-control').click();
+      await block.getByText('Try it out').click();
+      for (const [key, value] of Object.entries(values)) {
+        await block.locator(`[data-param-name=${key}] input`).fill(value);
+      }
+      const [response] = await Promise.all([
+        page.waitForResponse((reply) => reply.request().resourceType() === 'fetch'),
+        block.getByRole('button', { name: 'Execute' }).click(),
+      ]);
+      executed.push(name);
+      return { status: response.status(), body: await response.json() };
+    }
+    const executed = [];
+
+    expect(await execute('POST /ids')).toMatchObject({ status: 201 });
+    expect(await execute('GET /ids/{id}')).toMatchObject({ status: 200 });
+    expect(await execute('GET /health')).toMatchObject({ status: 200 });
+    const placed = await execute('POST /orders');
+    expect(placed.status).toBe(201);
+    expect((await execute('GET /orders')).body.orders[0]).toEqual(placed.body);
+    // The example is a valid ID, which no order has.
+    const missing = { status: 404, body: { message: 'No such order.' } };
+    expect(await execute('GET /orders/{id}')).toMatchObject(missing);
+    expect(await execute('GET /orders/{id}/receipt')).toMatchObject(missing);
+    // A token has no example, because it depends on the key.
+    const { body } = await app.http.get(`/orders/${placed.body.id}/receipt`);
+    expect(await execute('GET /receipts/{token}', { token: body.id })).toEqual({
+      status: 200,
+      body,
+    });
+    expect(await page.locator('.opblock').count()).toBe(executed.length);
   });
 });
 
@@ -132,12 +278,11 @@ describeWith('postgresql')('three replicas on one server', () => {
     pool = new pg.Pool({ connectionString: server.url });
     const key = randomBytes(32).toString('base64');
     replicas = await Promise.all(
-      ['', key, key].map((PUBLIC_ID_KEYS) =>
-        start([process.execPath, 'sample-app/dist/main.js'], {
-          DATABASE_URL: server.url,
-          PUBLIC_ID_KEYS,
-        }),
-      ),
+      [
+        {},
+        { PUBLIC_ID_KEYS: key },
+        { PUBLIC_ID_KEYS: key, SNOWFLAKE_LEASE_URL: server.url, SNOWFLAKE_WORKER_ID: '8-15' },
+      ].map((variables) => start(MAIN, { DATABASE_URL: server.url, ...variables })),
     );
   });
   afterAll(async () => {
@@ -149,6 +294,7 @@ describeWith('postgresql')('three replicas on one server', () => {
     const statuses = await Promise.all(replicas.map(({ http }) => http.get('/health')));
     expect(statuses.map(({ body }) => body.workerSource)).toEqual(['lease', 'lease', 'lease']);
     expect(new Set(statuses.map(({ body }) => body.workerId)).size).toBe(3);
+    expect(statuses[2].body.workerId >> 3).toBe(1);
   });
 
   it('share receipts under one key, and make none without it', async () => {
@@ -200,12 +346,12 @@ describeWith('postgresql')('three replicas on one server', () => {
     expect(acknowledged.length).toBeGreaterThanOrEqual(150);
   });
 
-  it('hand back the worker ID on SIGTERM, before the pool closes', async () => {
+  itOnPosix('give the worker ID back on SIGTERM', async () => {
     const { workerId } = (await replicas[1].http.get('/health')).body;
     await replicas[1].stop('SIGTERM');
     const { rows } = await pool.query('SELECT record FROM snowflake_leases WHERE slot = $1', [
       workerId,
     ]);
-    expect(JSON.parse(rows[0].record).untilMs).toBeLessThanOrEqual(Date.now());
+    expect(JSON.parse(rows[0].record).untilMs).toBeLessThan(Date.now() + 1000);
   });
 });

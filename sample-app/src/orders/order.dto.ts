@@ -1,7 +1,7 @@
 import { ApiProperty, OmitType } from '@nestjs/swagger';
 import { Type } from 'class-transformer';
-import { ArrayMaxSize, ArrayNotEmpty, IsInt, IsObject, IsOptional } from 'class-validator';
-import { Matches, Max, Min, ValidateNested } from 'class-validator';
+import { ArrayMaxSize, ArrayNotEmpty, IsArray, IsInt, IsObject } from 'class-validator';
+import { IsOptional, IsString, Matches, Max, Min, ValidateNested } from 'class-validator';
 import { IsSnowflakeId, SnowflakeId } from 'nestjs-snowflake-id';
 import { ApiSnowflakeProperty } from 'nestjs-snowflake-id/swagger';
 import { IsCount, IsTime } from '../query.js';
@@ -12,12 +12,14 @@ export class LineItem {
 
   @ApiProperty({ example: 'TEA-250G' })
   @Matches(/^[^\p{Cc}\p{Cs}]{1,64}$/u, { message: 'sku must be 1 to 64 printable characters' })
+  @Matches(/[^\s\p{Cf}]/u, { message: 'sku must not be blank' })
+  @IsString()
   sku!: string;
 
   @ApiProperty({ type: 'integer', example: 2 })
-  @IsInt()
-  @Min(1)
   @Max(1_000_000)
+  @Min(1)
+  @IsInt()
   quantity!: number;
 }
 
@@ -27,10 +29,11 @@ export class Order {
 
   @ApiProperty({ type: [LineItem] })
   @Type(() => LineItem)
-  @ArrayNotEmpty()
-  @ArrayMaxSize(1000)
-  @IsObject({ each: true })
   @ValidateNested({ each: true })
+  @IsObject({ each: true })
+  @ArrayMaxSize(1000)
+  @ArrayNotEmpty()
+  @IsArray()
   items!: LineItem[];
 }
 
@@ -40,10 +43,10 @@ export class OrderQuery {
   @IsSnowflakeId()
   cursor?: string;
 
-  @IsTime('Only orders made at or after this time')
+  @IsTime('first', 'The first day (2027-01-02, in UTC), or a time with a zone')
   from?: Date;
 
-  @IsTime('Only orders made at or before this time')
+  @IsTime('last', 'The last day, which is included, or a time with a zone')
   to?: Date;
 
   @IsCount(100, 'Orders on a page; 20 by default')

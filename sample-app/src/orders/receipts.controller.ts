@@ -1,6 +1,6 @@
 import { type CanActivate, Controller, Get, Inject, Injectable, Param } from '@nestjs/common';
 import { NotImplementedException, UseGuards } from '@nestjs/common';
-import { ApiOkResponse, ApiOperation } from '@nestjs/swagger';
+import { ApiOkResponse, ApiOperation, ApiParam } from '@nestjs/swagger';
 import { ParseSnowflakePipe, SnowflakeService } from 'nestjs-snowflake-id';
 import { ApiSnowflakeParam } from 'nestjs-snowflake-id/swagger';
 import { type Settings, settings } from '../settings.js';
@@ -42,6 +42,7 @@ export class ReceiptsController {
 
   @Get('receipts/:token')
   @ApiOperation({ summary: 'The same receipt, found by its public ID' })
+  @ApiParam({ name: 'token', description: 'The id of a receipt from the operation above' })
   @ApiOkResponse({ type: Receipt })
   byToken(
     @Param('token', ParseSnowflakePipe.with({ publicId: PREFIX })) id: string,
