@@ -1,5 +1,6 @@
-import { setImmediate } from 'node:timers/promises';
 import { layoutOf } from '../format/codec.js';
+import type { SnowflakeShardOptions } from '../format/shard.js';
+import type { SnowflakeGenerator } from '../generator/generator.js';
 import { readInteger } from '../options/setting.js';
 import type { SnowflakeCodecOptions } from '../options/types.js';
 import { createGenerator } from '../worker-id/create.js';
@@ -15,13 +16,24 @@ export async function* generate(
   try {
     // A batch that fits in one tick never waits long, however slow the layout.
     const batch = Math.min(layoutOf(ids).idsPerTick, 4096);
+    const isLeased = ids.status().lease !== null;
     for (; left > 0; left -= batch) {
-      // Writing to a file never turns the event loop, and a lease needs it to renew.
-      await setImmediate();
-      await ids.ready();
-      yield `${ids.nextIds(Math.min(left, batch), shard).join('\n')}\n`;
+      const size = Math.min(left, batch);
+      const made = isLeased ? await oneByOne(ids, size, shard) : ids.nextIds(size, shard);
+      yield `${made.join('\n')}\n`;
     }
   } finally {
     await ids.close();
   }
+}
+
+/** Unlike `nextIds`, this lets a lease renew, and waits when its timestamps are used up. */
+async function oneByOne(
+  ids: SnowflakeGenerator,
+  count: number,
+  shard: SnowflakeShardOptions | undefined,
+): Promise<string[]> {
+  const made: string[] = [];
+  while (made.length < count) made.push(await ids.nextIdAsync(shard));
+  return made;
 }

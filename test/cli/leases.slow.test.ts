@@ -2,10 +2,9 @@ import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import { Redis } from 'ioredis';
 import { redisLease } from 'nestjs-snowflake-id/redis';
 import { createCodec, createGenerator } from 'nestjs-snowflake-id/core';
-import { closeSync, openSync } from 'node:fs';
-import { devNull, hostname } from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { hostname } from 'node:os';
 import pg from 'pg';
+import { isRising } from '../support/boot.js';
 import { describeWith } from '../support/installed.js';
 import {
   freePort,
@@ -16,7 +15,7 @@ import {
 } from '../support/servers.js';
 import { useCli } from './run-cli.js';
 
-const { cli, start } = useCli({ drivers: true });
+const { cli } = useCli({ drivers: true });
 const classic = createCodec({ layout: 'classic' });
 const objectsIn = ({ lines }) => lines.map((line) => JSON.parse(line));
 
@@ -88,8 +87,6 @@ describeWith('redis-server')('with holders in the store', () => {
     pastId = past.nextId();
     await past.close();
     running = await lease(17, label);
-    // A lease that was given back ends a moment later.
-    while (objectsIn(await cli(['leases', '--json'], { env }))[1].current) await sleep(100);
   });
   afterAll(async () => {
     await running.close();
@@ -149,24 +146,11 @@ describeWith('redis-server')('with holders in the store', () => {
     expect(objectsIn(inspected)[0]).not.toHaveProperty('holder');
   });
 
-  it('renews its lease while it writes to a file without a pause', async () => {
-    const long = { ...env, SNOWFLAKE_NAMESPACE: 'long' };
-    const file = openSync(devNull, 'w');
-    // Two IDs in each millisecond, so the command runs on.
-    const layout = ['--layout', '{"timestampBits":41,"workerBits":10,"sequenceBits":1}'];
-    const { child, ended } = start(['generate', '-n', '1000000000', ...layout], long, file);
-    const ends = new Set();
-    try {
-      while (ends.size < 2 && child.exitCode === null) {
-        await sleep(500);
-        const [holder] = objectsIn(await cli(['leases', '--json', ...layout], { env: long }));
-        if (holder) ends.add(holder.until);
-      }
-    } finally {
-      child.kill();
-      closeSync(file);
-    }
-    expect(await ended).toMatchObject({ code: null });
+  it('waits for its lease when it has used up the timestamps', async () => {
+    // A new namespace's first lease has about one second, and a second of safe53 has 65,536 IDs.
+    const args = ['generate', '--count', '200000', '--layout', 'safe53'];
+    const { code, lines } = await cli(args, { env: { ...env, SNOWFLAKE_NAMESPACE: 'busy' } });
+    expect([code, lines.length, isRising(lines)]).toEqual([0, 200_000, true]);
   });
 });
 

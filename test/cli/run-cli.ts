@@ -20,11 +20,10 @@ export function useCli({ drivers = false } = {}) {
     writeFileSync(join(folder, 'package.json'), '{ "type": "module" }');
   }
 
-  function start(args, env = {}, stdout = 'pipe') {
+  function start(args, env = {}) {
     const child = spawn(process.execPath, [resolve(drivers ? '.' : folder, BIN), ...args], {
       cwd: folder,
       env: { XDG_STATE_HOME: folder, SNOWFLAKE_NAMESPACE: basename(folder), ...env },
-      stdio: ['pipe', stdout, 'pipe'],
     });
     child.stdin.on('error', () => undefined);
     const ended = Promise.all([once(child, 'exit'), text(child.stderr)]);

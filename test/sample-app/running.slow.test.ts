@@ -348,10 +348,13 @@ describeWith('postgresql')('three replicas on one server', () => {
 
   itOnPosix('give the worker ID back on SIGTERM', async () => {
     const { workerId } = (await replicas[1].http.get('/health')).body;
+    const leaseEnd = async () => {
+      const sql = 'SELECT record FROM snowflake_leases WHERE slot = $1';
+      return JSON.parse((await pool.query(sql, [workerId])).rows[0].record).untilMs;
+    };
+    // A renewal only moves the end later.
+    const before = await leaseEnd();
     await replicas[1].stop('SIGTERM');
-    const { rows } = await pool.query('SELECT record FROM snowflake_leases WHERE slot = $1', [
-      workerId,
-    ]);
-    expect(JSON.parse(rows[0].record).untilMs).toBeLessThan(Date.now() + 1000);
+    expect(await leaseEnd()).toBeLessThan(before);
   });
 });
