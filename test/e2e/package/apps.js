@@ -122,7 +122,7 @@ export const APPS = {
       ...nest('10.0.0'),
       ...transports('10.0.0'),
       ...validation('0.14.0'),
-      ...typeorm('0.3.0'),
+      ...typeorm('0.3.12'),
       ...JEST_29,
       '@nestjs/config': '3.0.0',
       '@nestjs/swagger': '7.0.0',
