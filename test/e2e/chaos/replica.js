@@ -2,13 +2,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createGenerator } from 'nestjs-snowflake-id/core';
 import { DRIVERS } from '../../support/drivers.js';
+import { connectBySentinel } from '../../worker-id/lease/losses.js';
 
-const { driver, url, options, lease } = JSON.parse(process.argv[2]);
+const { driver, url, sentinelPort, options, lease } = JSON.parse(process.argv[2]);
 process.on('disconnect', () => process.exit());
 
 let ids;
 try {
-  const workerId = (await DRIVERS[driver].connect(url)).lease(lease);
+  const connection = sentinelPort
+    ? connectBySentinel(sentinelPort)
+    : await DRIVERS[driver].connect(url);
+  const workerId = connection.lease(lease);
   ids = await createGenerator({ ...options, workerId }, { log() {}, warn() {} });
 } catch (error) {
   // Refusing to boot is a right answer to a fault. Anything else is the run's to report.

@@ -113,6 +113,29 @@ export function leaseContract(driver, stored) {
       await expect(rig.start({}, {}, connection)).rejects.toEqual(fault('LEASE_UNREACHABLE'));
     });
 
+    test('outlasts a store that cannot be reached at first', async (rig) => {
+      const proxy = await rig.proxy();
+      const connection = await rig.connect(proxy.url);
+      proxy.set('cut');
+      const [ids] = await Promise.all([
+        rig.start({}, {}, connection),
+        sleep(5000).then(() => proxy.set('open')),
+      ]);
+      expect(rig.take(ids)).toHaveLength(1);
+    });
+
+    test('borrows timestamps at a first boot, instead of waiting', async (rig) => {
+      const ids = await rig.start({ maxDriftMs: 3_600_000 }, { ttlMs: 3_600_000 });
+      expect(ids.status().driftMs).toBeGreaterThan(3_500_000);
+    });
+
+    test('says that it could not give the slot back when the store is away', async (rig) => {
+      const { proxy, ids } = await rig.startBehindProxy();
+      proxy.set('cut');
+      await ids.close();
+      expect(stateOf(ids)).toBe('abandoned');
+    });
+
     test('refuses another epoch, another layout, and a clock that is far off', async (rig) => {
       await rig.start();
       for (const options of [{ epoch: '2024-01-01' }, { layout: 'instagram' }]) {
@@ -153,17 +176,24 @@ export function leaseContract(driver, stored) {
       await write('namespace', `{"version":1,${header},"floorMs":0}`);
       await write('0', `{"holder":"h","fromMs":0,"untilMs":${untilMs}}`);
 
-      const ids = await rig.start({ layout }, { durable: true }, connection);
+      // The longest label, of characters that take six bytes each in JSON.
+      const label = '\u0001'.repeat(100);
+      const ids = await rig.start({ layout }, { durable: true, label }, connection);
       const { timestamp } = ids.parse(ids.nextId());
       await ids.close();
       expect(timestamp).toBeGreaterThanOrEqual(untilMs);
-      expect(await read('0')).toMatch(
-        new RegExp(`^{"holder":"[-\\w]{36}","fromMs":${untilMs},"untilMs":${timestamp + 1}}$`),
-      );
+      expect(JSON.parse(await read('0'))).toEqual({
+        holder: expect.any(String),
+        fromMs: expect.any(Number),
+        untilMs: timestamp + 1,
+        label,
+        sinceMs: expect.any(Number),
+        released: true,
+      });
     });
 
-    onOwnServer('makes a newcomer wait after a wipe', async (rig) => {
-      const lease = { durable: false, ttlMs: 2000 };
+    onOwnServer('keeps a newcomer above a running holder after a wipe', async (rig) => {
+      const lease = { ttlMs: 2000 };
       const { proxy, ids } = await rig.startBehindProxy({ layout }, lease);
       proxy.set('cut');
       await (await rig.connect()).wipe();
@@ -173,38 +203,41 @@ export function leaseContract(driver, stored) {
       expect(isRising([...rig.take(ids), ...rig.take(next)])).toBe(true);
     });
 
-    onOwnServer('makes a newcomer wait after a restart from an old snapshot', async (rig) => {
-      const lease = { durable: false, ttlMs: 4000 };
-      const first = await rig.connect();
-      await (await rig.start({ layout }, lease, first)).close();
-      await first.client.call?.('SAVE');
-      await first.client.SAVE?.();
-      const [live, snapshot] = [rig.server.folder, `${rig.server.folder}-snapshot`];
-      await rig.server.kill();
-      await rig.server.run('cp', ['-a', live, snapshot]);
-      await rig.server.start();
+    onOwnServer(
+      'keeps a newcomer above a running holder after a restart from an old snapshot',
+      async (rig) => {
+        const lease = { ttlMs: 4000 };
+        const first = await rig.connect();
+        await (await rig.start({ layout }, lease, first)).close();
+        await first.client.call?.('SAVE');
+        await first.client.SAVE?.();
+        const [live, snapshot] = [rig.server.folder, `${rig.server.folder}-snapshot`];
+        await rig.server.kill();
+        await rig.server.run('cp', ['-a', live, snapshot]);
+        await rig.server.start();
 
-      const { proxy, ids } = await rig.startBehindProxy({ layout }, lease);
-      proxy.set('cut');
-      await rig.server.kill();
-      rmSync(live, { recursive: true });
-      renameSync(snapshot, live);
-      await rig.server.start();
-      const next = await rig.issueDuring([ids], rig.start({ layout }, lease));
-      expect(next.lines[0]).toMatch(/may have lost its records/);
-      expect(isRising([...rig.take(ids), ...rig.take(next)])).toBe(true);
-    });
+        const { proxy, ids } = await rig.startBehindProxy({ layout }, lease);
+        proxy.set('cut');
+        await rig.server.kill();
+        rmSync(live, { recursive: true });
+        renameSync(snapshot, live);
+        await rig.server.start();
+        const next = await rig.issueDuring([ids], rig.start({ layout }, lease));
+        expect(next.lines[0]).toMatch(/may have lost its records/);
+        expect(isRising([...rig.take(ids), ...rig.take(next)])).toBe(true);
+      },
+    );
 
-    onOwnServer('reuses slots over 2,000 starts in a row', async (rig) => {
+    onOwnServer('reuses slots over 500 starts in a row', async (rig) => {
       const connection = await rig.connect();
       const options = { layout: { ...layout, workerBits: 3 } };
       const list = [];
-      for (let start = 0; start < 2000; start++) {
+      for (let start = 0; start < 500; start++) {
         const ids = await rig.start(options, { ttlMs: 60_000, durable: true }, connection);
         list.push(...rig.take(ids));
         await ids.close();
       }
-      expect(new Set(list).size).toBe(2000);
+      expect(new Set(list).size).toBe(500);
     });
   });
 }

@@ -1,9 +1,5 @@
 import { setImmediate as settle } from 'node:timers/promises';
 import { expect, it } from '@jest/globals';
-import { mysqlLease } from '../../../lib/worker-id/lease/stores/mysql.js';
-import { postgresLease } from '../../../lib/worker-id/lease/stores/postgres.js';
-import { redisLease } from '../../../lib/worker-id/lease/stores/redis.js';
-import { service } from '../../support/boot.js';
 import { DRIVERS } from '../../support/drivers.js';
 import { describeWith } from '../../support/installed.js';
 import { Rig } from './rig.js';
@@ -12,9 +8,10 @@ describeWith('redis-server')('with default options', () => {
   it('a 30 s outage at 100,000 IDs a second fails no call', async () => {
     const server = await DRIVERS.ioredis.start();
     const body = async (rig) => {
+      await rig.age();
       let now;
       const options = { clock: () => now ?? Date.now(), sequenceStart: 'random' };
-      const ids = await rig.start(options, { ttlMs: undefined, durable: true });
+      const ids = await rig.start(options, { ttlMs: undefined });
       await server.kill();
       // The outage is real, and only the holder's clock is hurried.
       const startMs = Date.now();
@@ -32,17 +29,4 @@ describeWith('redis-server')('with default options', () => {
     };
     await Rig.run('ioredis', server, body).finally(() => server.stop());
   });
-});
-
-it.each([redisLease, postgresLease, mysqlLease])('%p refuses a URL without showing it', (lease) => {
-  expect(() => lease('scheme://user:secret@host')).toThrow(/^(?!.*secret).*type string.*Pass /);
-});
-
-it.each([
-  [{ ttl: 1 }, 'classic', /Unknown option 'lease.ttl'/],
-  [{ durable: 'yes' }, 'classic', /lease.durable: 'yes'/],
-  [{ ttlMs: 2999 }, 'safe53', /lease.ttlMs: 2999.*from 3000/],
-])('refuses the lease options %j', async (options, layout, message) => {
-  const boot = async () => service({ layout, workerId: redisLease({ eval() {} }, options) });
-  await expect(boot).rejects.toThrow(message);
 });

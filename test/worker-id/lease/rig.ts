@@ -47,16 +47,28 @@ export class Rig {
     return proxy;
   }
 
+  /** A connection may bring the `createGenerator` of another release. */
   async start(options = {}, leaseOptions = {}, connection?) {
     const lease = (connection ?? (await this.connect())).lease({ ttlMs: 1000, ...leaseOptions });
     const lines = [];
     const keep = (line) => lines.push(line);
-    const ids = await createGenerator(
+    const ids = await (connection?.createGenerator ?? createGenerator)(
       { namespace: this.namespace, sequenceStart: 'zero', workerId: lease, ...options },
       { log: keep, warn: keep },
     );
     this.cleanups.push(() => ids.close());
     return Object.assign(ids, { lines });
+  }
+
+  /** Sets the namespace up as if long ago, so that holders start with the true time. */
+  async age(options = {}, connection?) {
+    await (await this.start(options, { durable: true }, connection)).close();
+  }
+
+  /** Holders with the default lease options, which share one connection. */
+  startFleet(length, options, connection) {
+    const start = () => this.start(options, { ttlMs: undefined }, connection);
+    return Promise.all(Array.from({ length }, start));
   }
 
   /** A holder whose own link to the store can fail. */
@@ -93,5 +105,5 @@ export class Rig {
 
 /** The statement that the manual gives to users who run their own migrations. */
 export function documentedDdl(store) {
-  return new RegExp(`-- ${store}.*\n([^;]+)`).exec(readFileSync('docs/leases.md', 'utf8'))[1];
+  return new RegExp(`-- ${store}.*\n([^;]+)`).exec(readFileSync('docs/lease-stores.md', 'utf8'))[1];
 }

@@ -124,7 +124,10 @@ class Schedule extends World {
   /** Clones share the windows that they were copied with. The guarantee starts after those. */
   isShared({ sharedWindows }, { workerId, timestamp }) {
     const tick = this.settings.layout.tickAt(timestamp);
-    return sharedWindows.some((window) => window.workerId === workerId && tick <= window.lastTick);
+    return sharedWindows.some(
+      (window) =>
+        window.workerId === workerId && tick >= window.firstTick && tick <= window.lastTick,
+    );
   }
 }
 

@@ -150,7 +150,8 @@ export class World {
   }
 
   /** A copy of a running process, as from a snapshot. There is none while a renewal is under way. */
-  clone({ keeper, skewMs }) {
+  clone(original) {
+    const { keeper, skewMs } = original;
     if (keeper.isRenewing || keeper.finalState) return undefined;
     const node = this.add({ skewMs });
     const copy = node.keeper;
@@ -161,7 +162,11 @@ export class World {
     copy.sequence.startAfter(keeper.sequence.tick, keeper.sequence.clockTick);
     copy.keepRenewing();
     node.ids = new SnowflakeGenerator(node.settings, copy);
-    node.sharedWindows = [latest, earlier];
+    node.sharedWindows = original.sharedWindows = [
+      ...(original.sharedWindows ?? []),
+      latest,
+      earlier,
+    ];
     return node;
   }
 }
