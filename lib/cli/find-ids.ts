@@ -21,8 +21,10 @@ export function minDigitsOf(bits: number): number {
 
 /** A long number that is no part of a word or of a fraction, in each way that programs write one. */
 function numberPattern(minDigits: number): RegExp {
-  const afterColorCode = String.raw`(?<=\[[\d;]{1,16}m)`;
-  const start = String.raw`(?:(?<![a-z\d]|\d\.)|${afterColorCode})(?:(?<![-_])-)?`;
+  // A colour code, %2C and \n separate words, though they end in a letter or a digit.
+  const afterEscape = String.raw`(?<=\[[\d;]{1,16}m|%[\da-f]{2}|\\[nrt])`;
+  const minus = String.raw`(?:(?<![-_])-)?`;
+  const start = String.raw`(?:(?<![a-z\d]|\d\.|%(?=\d\d))|${afterEscape})${minus}`;
   const plain = String.raw`\d{${minDigits},20}(?:\.\d{1,20})?`;
   const scientific = String.raw`\d(?:[.,]\d{1,20}e\+?|e\+)1[3-9]`;
   const grouped = String.raw`\d{1,3}([,. '\u00a0\u202f])\d{3}(?:\1\d{3}){4,5}`;
@@ -82,7 +84,7 @@ export class IdFinder {
       this.found.push({ text: word, line: this.line });
     } else {
       this.search(text, text.length);
-      if (this.otherLines < 2 && /\w/.test(text)) this.otherLines++;
+      if (this.otherLines < 2 && /[^\s,;]/.test(text)) this.otherLines++;
     }
     this.searched = 0;
     this.line++;

@@ -219,6 +219,15 @@ describe('layout', () => {
 });
 
 describe('usage', () => {
+  it('prints what the manual shows', async () => {
+    const manual = readFileSync('docs/cli.md', 'utf8');
+    const examples = [...manual.matchAll(/^\$ snowflake-id (.*)\n([^$`]*)/gm)];
+    expect(examples).toHaveLength(4);
+    for (const [, command, output] of examples) {
+      expect((await cli(command.split(' '))).stdout.trim()).toBe(output.trim());
+    }
+  });
+
   it('prints help', async () => {
     expect(await cli(['generate', '--help'])).toMatchObject({
       code: 0,
