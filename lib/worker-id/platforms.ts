@@ -77,11 +77,15 @@ function riskOf(
     const isRange = worker.source === 'range';
     // Each pod of a StatefulSet may work out its own number, but seldom its own range.
     if (!platform && !(isRange && env('KUBERNETES_SERVICE_HOST'))) return undefined;
-    const text = `On ${platform ?? 'Kubernetes'}, replicas that share ${worker.origin} get the same worker ID, and repeat IDs.`;
+    const text =
+      `On ${platform ?? 'Kubernetes'}, replicas with the same ${worker.origin} get the same ` +
+      'worker ID, and repeat IDs.';
     return { text, isRefused: isRange && platform !== undefined };
   }
   if (platform && (worker.isFallback || isNameless(host))) {
-    const text = `The worker ID comes from the hostname ('${host}'), which does not keep replicas apart on ${platform}.`;
+    const text =
+      `The worker ID comes from the hostname ('${host}'), which does not keep replicas apart ` +
+      `on ${platform}.`;
     return { text, isRefused: worker.isFallback };
   }
   if (!worker.isFallback || modeOf(env) !== 'production') return undefined;

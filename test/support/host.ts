@@ -1,7 +1,15 @@
 import { execFile, spawn } from 'node:child_process';
 import { createHash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -12,6 +20,7 @@ import { releasedPackage } from './released.js';
 import { find } from './servers.js';
 
 export const CHILD = resolve('test/support/child.js');
+export const LOCK_FOLDERS = ['/tmp', '/var/tmp'];
 
 /** Real processes with a namespace and a state folder of their own, outside any test runner. */
 export class Host {
@@ -38,6 +47,7 @@ export class Host {
       } finally {
         await Promise.all(host.children.map((child) => child.kill()));
         rmSync(host.folder, { recursive: true, force: true, maxRetries: 5 });
+        host.removeLockFiles();
       }
     };
   }
@@ -104,6 +114,14 @@ export class Host {
   lockName(node) {
     const digest = createHash('sha256').update(this.env.SNOWFLAKE_NAMESPACE).digest('hex');
     return `snowflake-id-${digest.slice(0, 32)}-${node}`;
+  }
+
+  /** The lock on macOS leaves its files behind. */
+  removeLockFiles() {
+    for (const folder of LOCK_FOLDERS.filter((path) => existsSync(path))) {
+      const ours = readdirSync(folder).filter((name) => name.startsWith(this.lockName('')));
+      for (const name of ours) rmSync(join(folder, name));
+    }
   }
 
   /** Steps the wall clock of processes started with the variables that it returns. */

@@ -2,7 +2,7 @@ import { SnowflakeError } from '../../format/error.js';
 import type { Claim } from '../../generator/claim.js';
 import { isBehind } from '../../generator/clock-policy.js';
 import type { GeneratorSettings } from '../../generator/generator.js';
-import { Sequence, type Window } from '../../generator/sequence.js';
+import { closed, Sequence, type Window } from '../../generator/sequence.js';
 import type { HostLock } from './host-lock.js';
 import { LEAD_MS, type Start } from './start.js';
 import { hasTestClock } from './test-runners.js';
@@ -78,8 +78,13 @@ export class HostClaim implements Claim {
   /** The time from which the sequence issues nothing, if it has issued or may still issue an ID. */
   private end(): number | undefined {
     const { sequence } = this;
-    if (this.isDraining) return sequence.keepTail(this.trustedNow());
-    return sequence.issued > 0 ? sequence.layout.startOf(sequence.tick + 1) : undefined;
+    const { layout, maxDriftMs } = this.settings;
+    const now = this.trustedNow();
+    const hasIssued = sequence.issued > 0;
+    // The clock was wrong at boot, and has been corrected. A tail would only stop the next boot.
+    if (!hasIssued && layout.startOf(sequence.tick) - now > maxDriftMs) return undefined;
+    if (this.isDraining) return sequence.keepTail(now);
+    return hasIssued ? layout.startOf(sequence.tick + 1) : undefined;
   }
 
   /** The clock, without a jump ahead that no ID has followed. Saving that could stop the next boot. */
@@ -90,7 +95,7 @@ export class HostClaim implements Claim {
 
   /** The lock is held, so the window can grow on the spot, however long the process was paused. */
   private extend(tick: number, isDryRun: boolean): Window {
-    if (!this.lock.isHeld()) throw lockLost(this.workerId());
+    if (!this.lock.isHeld()) throw this.isOpen ? lockLost(this.workerId()) : closed();
     const { layout, clock } = this.settings;
     const window = { ...this.window, lastTick: tick + Math.floor(LEAD_MS / layout.timeUnitMs) };
     if (isDryRun) return window;

@@ -1,21 +1,17 @@
 // The macOS lock. On Linux, like-macos.js stands in for its `open`.
 import { chmodSync, existsSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, describe, expect } from '@jest/globals';
+import { describe, expect } from '@jest/globals';
 import { fault } from '../../support/boot.js';
-import { hostTest } from '../../support/host.js';
+import { hostTest, LOCK_FOLDERS } from '../../support/host.js';
 import { describeOnPosix } from '../../support/portable.js';
 
-const made = [];
-afterAll(() => made.forEach((path) => rmSync(path, { force: true })));
-
-const filesOf = (host, id) => ['/tmp', '/var/tmp'].map((it) => `${it}/${host.lockName(id)}.lock`);
 const test = (name, body) =>
   hostTest(name, (host) => {
-    made.push(...filesOf(host, 8), ...filesOf(host, 9));
+    const files = LOCK_FOLDERS.map((folder) => `${folder}/${host.lockName(8)}.lock`);
     const start = ({ released, ...as } = {}) =>
       host.start({ workerId: '8-9' }, { released, preload: { module: './like-macos.js', ...as } });
-    return body(start, filesOf(host, 8));
+    return body(start, files);
   });
 
 describeOnPosix('a lock on files', () => {

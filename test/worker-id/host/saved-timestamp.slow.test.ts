@@ -110,6 +110,16 @@ describeWith('faketime')('a real clock step', () => {
     });
   }
 
+  test('ahead at boot, and corrected before any ID, does not stop the next boot', async (host) => {
+    const env = host.setClock('+3600');
+    const child = await host.start({ workerId: 1 }, { env, inNest: true });
+    host.setClock('+0');
+    await child.call('shutDown');
+    expect((await host.start({ workerId: 1 })).healthy).toBe(true);
+    host.setClock('+3600');
+    await expect(child.call('take', 1)).rejects.toEqual(fault('CLOSED'));
+  });
+
   test('ahead from the boot on saves nothing if no ID is issued', async (host) => {
     const child = await host.start({ workerId: 1 }, { env: host.setClock('+3600') });
     await child.call('close');
