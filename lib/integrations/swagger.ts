@@ -1,6 +1,6 @@
 // `@SnowflakeId()` and `@IsSnowflakeId()` document their own fields. These cover the other IDs.
 import { ApiParam, ApiProperty, type ApiPropertyOptions } from '@nestjs/swagger';
-import { ID_SCHEMA } from '../nest/validation/openapi.js';
+import { EXAMPLE_ID, ID_SCHEMA } from '../nest/validation/check.js';
 
 /**
  * `@ApiProperty()` for an ID: a string with a pattern.
@@ -10,8 +10,9 @@ import { ID_SCHEMA } from '../nest/validation/openapi.js';
  * }
  */
 export function ApiSnowflakeProperty(options: ApiPropertyOptions = {}): PropertyDecorator {
-  const example = options.isArray ? [ID_SCHEMA.example] : ID_SCHEMA.example;
-  return ApiProperty({ ...ID_SCHEMA, example, ...options });
+  const example = options.isArray ? [EXAMPLE_ID] : EXAMPLE_ID;
+  // Swagger UI would send the example of an optional query parameter.
+  return ApiProperty({ ...ID_SCHEMA, ...(options.required !== false && { example }), ...options });
 }
 
 /**
@@ -26,5 +27,5 @@ export function ApiSnowflakeParam(
   name = 'id',
   description?: string,
 ): MethodDecorator & ClassDecorator {
-  return ApiParam({ name, description, schema: { ...ID_SCHEMA } });
+  return ApiParam({ name, description, schema: { ...ID_SCHEMA, example: EXAMPLE_ID } });
 }

@@ -1,5 +1,6 @@
 import type { ModuleRef } from '@nestjs/core';
 import { SnowflakeError } from '../format/error.js';
+import { refuse } from '../options/setting.js';
 import { runningGenerator } from './current-generator.js';
 import type { SnowflakeService } from './service.js';
 import { generatorSymbol } from './tokens.js';
@@ -7,14 +8,21 @@ import { generatorSymbol } from './tokens.js';
 /** A test may have put any part of the service in its place. */
 export type Generator = Partial<SnowflakeService>;
 
+/** The `generator` option. A name is a token, so it is taken as it was registered, untrimmed. */
+export function readGeneratorName({ generator }: { generator?: unknown }): string | undefined {
+  if (generator === undefined || typeof generator === 'string') return generator;
+  return refuse({ name: 'generator', value: generator }, 'Use the name given to forRoot().');
+}
+
 /** The generators of one app, for enhancers that learn which they need only from a handler. */
 export class Generators {
   private readonly found = new Map<string | undefined, Generator>();
+  private readonly missing = new Set<string | undefined>();
 
   /** `injected` is the default generator as the enhancer's own module sees it. */
   constructor(
-    injected: Generator | undefined,
-    private readonly app: ModuleRef | undefined,
+    injected?: Generator,
+    private readonly app?: ModuleRef,
   ) {
     if (injected) this.found.set(undefined, injected);
   }
@@ -24,6 +32,17 @@ export class Generators {
     return (
       this.found.get(name) ?? (this.app ? this.lookUp(this.app, name) : runningGenerator(name))
     );
+  }
+
+  /** For work that an app can also do without a generator. */
+  find(name: string | undefined): Generator | undefined {
+    if (this.missing.has(name)) return undefined;
+    try {
+      return this.get(name);
+    } catch {
+      this.missing.add(name);
+      return undefined;
+    }
   }
 
   private lookUp(app: ModuleRef, name: string | undefined): Generator {

@@ -1,7 +1,20 @@
+/* eslint-disable @typescript-eslint/no-unused-vars -- some handlers are there for their parameters */
 import { expect, test } from '@jest/globals';
-import { Body, Controller, Get, Param, Post } from '@nestjs/common';
-import { ApiProperty, ApiPropertyOptional, OmitType, SwaggerModule } from '@nestjs/swagger';
-import { IsSnowflakeId, SnowflakeId, snowflakeIdSchema } from '../../lib/index.js';
+import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
+import {
+  ApiParam,
+  ApiProperty,
+  ApiPropertyOptional,
+  OmitType,
+  SwaggerModule,
+} from '@nestjs/swagger';
+import { IsOptional } from 'class-validator';
+import {
+  IsSnowflakeId,
+  ParseSnowflakePipe,
+  SnowflakeId,
+  snowflakeIdSchema,
+} from '../../lib/index.js';
 import { ApiSnowflakeParam, ApiSnowflakeProperty } from '../../lib/integrations/swagger.js';
 import { serve } from '../support/http.js';
 
@@ -9,7 +22,7 @@ class Order {
   @SnowflakeId({ twin: 'id_str' }) id!: bigint;
   @ApiProperty({ description: 'above' }) @SnowflakeId() above!: bigint;
   @SnowflakeId() @ApiProperty({ description: 'below' }) below!: bigint;
-  @SnowflakeId({ publicId: 'ord' }) token!: string;
+  @SnowflakeId() token!: string;
   @ApiPropertyOptional() @IsSnowflakeId() customerId?: string;
   @IsSnowflakeId({ each: true }) tagIds!: string[];
   @ApiSnowflakeProperty() shopId!: bigint;
@@ -59,7 +72,6 @@ test('OpenAPI shows IDs as strings with a pattern, and stamped ones as read-only
     shopId: id,
     shelfIds: { type: 'array', items: id },
   });
-  expect(properties.token).toEqual({ type: 'string', readOnly: true });
   expect(properties.customerId.readOnly).toBeUndefined();
   expect(required).not.toContain('customerId');
   expect(components.schemas.Draft.properties.id).toMatchObject(stamped);
@@ -73,5 +85,42 @@ test('OpenAPI shows IDs as strings with a pattern, and stamped ones as read-only
     false,
     false,
     false,
+  ]);
+});
+
+test('a bigint parameter is a string, and an optional ID has no value to prefill', async () => {
+  class Page {
+    @ApiPropertyOptional() @IsOptional() @IsSnowflakeId() cursor?: string;
+    @ApiSnowflakeProperty({ required: false }) shopId?: string;
+  }
+  @Controller()
+  class Lookups {
+    @Get('list')
+    list(@Query() _page: Page) {}
+
+    @Get('one/:id')
+    one(
+      @Param('id', ParseSnowflakePipe) _id: bigint,
+      @Query('of', new ParseSnowflakePipe()) _of: bigint,
+    ) {}
+
+    @Get('described/:id')
+    @ApiParam({ name: 'id', description: 'The order' })
+    described(@Param('id', ParseSnowflakePipe.with({})) _id: bigint) {}
+  }
+  const { app } = await serve(Lookups);
+  const info = { title: 'Orders', version: '1' };
+  const { paths } = SwaggerModule.createDocument(app, { openapi: '3.0.0', info });
+  const parametersOf = (path) => paths[path].get.parameters;
+  const string = { required: true, schema: { type: 'string' } };
+
+  expect(parametersOf('/list').map(({ name }) => name)).toEqual(['cursor', 'shopId']);
+  expect(JSON.stringify(parametersOf('/list'))).not.toMatch(/example|default/);
+  expect(parametersOf('/one/{id}')).toEqual([
+    { name: 'id', in: 'path', ...string },
+    { name: 'of', in: 'query', ...string },
+  ]);
+  expect(parametersOf('/described/{id}')).toEqual([
+    { name: 'id', in: 'path', description: 'The order', ...string },
   ]);
 });

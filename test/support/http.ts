@@ -14,12 +14,12 @@ export const strictPipe = (options = {}) =>
 const open = [];
 afterEach(() => Promise.all(open.splice(0).map((app) => app.close())));
 
-/** Serves one controller on loopback until the test ends. */
+/** Serves a controller, or several, on loopback until the test ends. */
 export async function serve(controller, setup = {}) {
   const { platform, options, imports = [], providers, pipes = [], override, prepare } = setup;
   const builder = Test.createTestingModule({
     imports: [SnowflakeModule.forRoot({ workerId: 1, ...options }), ...imports],
-    controllers: [controller],
+    controllers: [controller].flat(),
     providers,
   });
   if (override) builder.overrideProvider(SnowflakeService).useValue(override);

@@ -1,37 +1,45 @@
-import { Logger, type Type } from '@nestjs/common';
+import type { Type } from '@nestjs/common';
 import { invalidOption } from '../../format/error.js';
-import { declaredType, keysOf, lineage, ownRules, transformer } from '../validation/dto.js';
-import { documentedKeys, documentedType } from '../validation/openapi.js';
+import * as metadata from '../validation/metadata.js';
 import { type Marker, markersOf } from './marker.js';
-import { keepTagsInCopies } from './tags.js';
+import { state } from './state.js';
 
 export type Fields = Record<string, unknown>;
 
-/** One ID of an object, and the keys that it goes under. */
-export interface Field extends Pick<Marker, 'type' | 'generator' | 'publicId'> {
+/** One ID of an object. Each list has a property's own name first, and then its alias. */
+export interface IdField extends Pick<Marker, 'type' | 'generator'> {
   readonly keys: string[];
   readonly twinKeys: string[];
+  readonly shardKeys?: string[];
   /** The class that it is a field of, if there is one. */
   readonly dto?: Type;
 }
 
-/** A property that holds further DTOs. */
-export interface Branch {
-  readonly key: string;
-  /** Declared as a `Map`, so that the DTOs are the values of what is sent. */
-  readonly isMap?: boolean;
-  readonly isList?: boolean;
-  /** All that `planFor` is known to give. */
+/** What a parameter or a property is declared to hold. */
+export interface Shape {
+  readonly container?: 'list' | 'map';
+  /** The first is the plan, unless `planFor` picks one. */
   readonly plans: Plan[];
   /** Picks by content, for a discriminator or a `@Type` callback that looks at the parent. */
   readonly planFor?: (item: Fields, parent: Fields) => Plan | undefined;
 }
 
+/** A property that holds further DTOs. */
+export interface Branch extends Shape {
+  readonly key: string;
+  /** Whether a mapped type such as `PartialType` copied the property. */
+  readonly isMapped?: boolean;
+}
+
 /** Where the IDs of a DTO go. It is built once for each class. */
 export interface Plan {
-  readonly fields: Field[];
+  readonly fields: IdField[];
   readonly branches: Branch[];
+  /** The `@ValidateNested()` properties whose class cannot be found, as `Order.lines`. */
+  readonly untyped: string[];
 }
+
+const emptyPlan = (): Plan => ({ fields: [], branches: [], untyped: [] });
 
 const plans = new WeakMap<Type, Plan>();
 
@@ -39,76 +47,66 @@ export function planOf(dto: Type): Plan {
   let plan = plans.get(dto);
   if (plan) return plan;
   // Recorded before it is filled, since a DTO can contain itself.
-  plans.set(dto, (plan = { fields: [], branches: [] }));
+  plans.set(dto, (plan = emptyPlan()));
+  const keysOf = (key: string): string[] => metadata.keysOf(dto, key);
   const markers = markersOf(dto);
-  for (const [key, marker] of markers) {
-    // A `@Type` written above the marker has replaced the marker's own.
-    keepTagsInCopies(dto, key, marker.publicId !== undefined);
-    if (key !== marker.key) continue;
-    const { type, generator, publicId, twin } = marker;
-    const twinKeys = twin !== undefined && markers.has(twin) ? keysOf(dto, twin) : [];
-    plan.fields.push({ dto, type, generator, publicId, keys: keysOf(dto, key), twinKeys });
+  for (const [name, { key, type, generator, twin, shardKey }] of markers) {
+    if (name !== key) continue;
+    const twinKeys = twin && markers.has(twin) ? keysOf(twin) : [];
+    const shardKeys = shardKey ? keysOf(shardKey) : undefined;
+    plan.fields.push({ dto, type, generator, keys: keysOf(key), twinKeys, shardKeys });
   }
-  for (const property of decoratedKeys(dto)) {
-    const branch = markers.has(property) ? undefined : branchOf(dto, property);
-    if (branch) {
-      const isList = declaredType(dto, property) === Array;
-      plan.branches.push(...keysOf(dto, property).map((key) => ({ ...branch, key, isList })));
-    } else if (!markers.has(property) && isNested(dto, property)) {
-      new Logger('Snowflake').warn(
-        `${dto.name}.${property} holds DTOs of an unknown class, so any IDs in them are not ` +
-          'stamped. Name the class with @Type(() => ItemDto).',
-      );
+  const allRules = metadata.lineage(dto).flatMap(metadata.ownRules);
+  for (const name of metadata.decoratedKeys(dto)) {
+    if (markers.has(name)) continue;
+    const rules = allRules.filter(({ propertyName }) => propertyName === name);
+    const shape = shapeOf(dto, name);
+    if (shape) {
+      const isMapped = rules.some(metadata.isCopied);
+      plan.branches.push(...keysOf(name).map((key) => ({ ...shape, key, isMapped })));
+    } else if (rules.some(({ type }) => type === 'nestedValidation')) {
+      if (!metadata.typeHintOf(dto, name)) plan.untyped.push(`${dto.name}.${name}`);
     }
   }
   return plan;
 }
 
-function isNested(dto: Type, property: string): boolean {
-  return ownRules(dto).some(
-    ({ type, propertyName }) => type === 'nestedValidation' && propertyName === property,
-  );
-}
+const SCALARS = new Set<unknown>([String, Number, Boolean, BigInt, Symbol, Date, Buffer]);
+const CONTAINERS = new Set<unknown>([Object, Array, Map, Set]);
 
-/** Reflection lists no properties, so these come from the packages whose decorators do. */
-function decoratedKeys(dto: Type): Set<string> {
-  const types = transformer()?.['_typeMetadatas'] as Map<Type, Map<string, unknown>> | undefined;
-  const keys = lineage(dto).flatMap((ancestor) => [
-    ...(types?.get(ancestor)?.keys() ?? []),
-    ...ownRules(ancestor).map(({ propertyName }) => propertyName),
-  ]);
-  return new Set([...keys, ...documentedKeys(dto)]);
+/** Whether a reflected type says nothing of the objects in it, as that of an interface does. */
+export function isUnknownType(type: unknown): boolean {
+  return type === undefined || CONTAINERS.has(type);
 }
-
-const NO_DTOS = new Set('Object Array String Number Boolean BigInt Date Map Set'.split(' '));
 
 /** The plan of a reflected type, if that is a class of the app. */
 export function planOfType(type: unknown): Plan | undefined {
-  const isDto = typeof type === 'function' && 'prototype' in type && !NO_DTOS.has(type.name);
-  return isDto ? planOf(type as Type) : undefined;
+  const isClass = typeof type === 'function' && 'prototype' in type;
+  return isClass && !SCALARS.has(type) && !isUnknownType(type) ? planOf(type as Type) : undefined;
 }
 
-function branchOf(dto: Type, property: string): Omit<Branch, 'key'> | undefined {
-  const typed = transformer()?.findTypeMetadata(dto, property);
-  const isMap = typed?.reflectedType === Map;
-  const typeOf = typed?.typeFunction ?? (() => declaredType(dto, property));
+function shapeOf(dto: Type, property: string): Shape | undefined {
+  const hint = metadata.typeHintOf(dto, property);
+  const declared = metadata.declaredType(dto, property);
+  const container = hint?.reflectedType === Map ? 'map' : declared === Array ? 'list' : undefined;
+  const typeOf = hint?.typeFunction ?? (() => declared);
   const baseFor = (object: Fields): Plan | undefined =>
     planOfType(typeOf({ newObject: {}, object, property }));
 
-  const discriminator = typed?.options?.discriminator;
+  const discriminator = hint?.options?.discriminator;
   if (discriminator) {
     const subtypes = new Map<unknown, Plan>(
       discriminator.subTypes.map(({ name, value }) => [name, planOf(value)]),
     );
     return {
-      isMap,
+      container,
       plans: [...subtypes.values(), baseFor({}) ?? []].flat(),
       planFor: (item, parent) => subtypes.get(item[discriminator.property]) ?? baseFor(parent),
     };
   }
-  if (typeOf.length > 0) return { isMap, plans: [], planFor: (_, parent) => baseFor(parent) };
-  const plan = baseFor({}) ?? planOfType(documentedType(dto, property));
-  return plan && { isMap, plans: [plan] };
+  if (typeOf.length > 0) return { container, plans: [], planFor: (_, parent) => baseFor(parent) };
+  const plan = baseFor({}) ?? metadata.documentedTypes(dto, property).map(planOfType).find(Boolean);
+  return plan && { container, plans: [plan] };
 }
 
 /** A plan for values that have no class, from paths such as `items.id`. */
@@ -116,7 +114,7 @@ export function planOfPaths(paths: unknown): Plan {
   if (!Array.isArray(paths) || paths.length === 0) {
     throw invalidOption('fields', paths, "Use a list of paths, such as ['id', 'items.id'].");
   }
-  const root: Plan = { fields: [], branches: [] };
+  const root = emptyPlan();
   for (const path of new Set<unknown>(paths)) {
     const keys = typeof path === 'string' ? path.split('.').map((key) => key.trim()) : [''];
     if (keys.some((key) => !/^[^[\]*]+$/.test(key) || key in Object.prototype)) {
@@ -126,7 +124,7 @@ export function planOfPaths(paths: unknown): Plan {
     let plan = root;
     for (const key of keys.slice(0, -1)) {
       let branch = plan.branches.find((each) => each.key === key);
-      if (!branch) plan.branches.push((branch = { key, plans: [{ fields: [], branches: [] }] }));
+      if (!branch) plan.branches.push((branch = { key, plans: [emptyPlan()] }));
       [plan] = branch.plans;
     }
     plan.fields.push({ type: 'string', keys: keys.slice(-1), twinKeys: [] });
@@ -134,18 +132,28 @@ export function planOfPaths(paths: unknown): Plan {
   return root;
 }
 
-/** A plan and all that are known to be nested in it. */
-export function reachable(root: Plan): Plan[] {
-  const found = new Set([root]);
+/** The plans of a shape, and all that are known to be nested in them. */
+export function reachable({ plans }: Shape): Plan[] {
+  const found = new Set(plans);
   for (const { branches } of found) {
-    for (const plan of branches.flatMap(({ plans }) => plans)) found.add(plan);
+    for (const plan of branches.flatMap((branch) => branch.plans)) found.add(plan);
   }
   return [...found];
 }
 
-/** Whether a value of this plan can have a marked field anywhere in it. */
-export function hasFields(root: Plan): boolean {
-  return reachable(root).some(
-    ({ fields, branches }) => fields.length > 0 || branches.some(({ plans }) => !plans.length),
+/** Whether a value of this shape can have a marked field anywhere in it. */
+export function hasFields(shape: Shape): boolean {
+  const all = reachable(shape);
+  const isOpen = [shape, ...all.flatMap(({ branches }) => branches)].some((it) => !it.plans.length);
+  return all.some(({ fields }) => fields.length > 0) || (isOpen && state.hasMarks);
+}
+
+/** Whether a marked field got into this shape through a mapped type. */
+export function hasMappedFields(shape: Shape): boolean {
+  const isMapped = ({ dto, keys: [key] }: IdField): boolean =>
+    !!dto && !metadata.lineage(dto).includes(markersOf(dto).get(key)!.dto);
+  return reachable(shape).some(
+    ({ fields, branches }) =>
+      fields.some(isMapped) || branches.some((branch) => branch.isMapped && hasFields(branch)),
   );
 }

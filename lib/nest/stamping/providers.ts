@@ -1,8 +1,7 @@
 import type { Provider } from '@nestjs/common';
-import { lateBodyWatcher, SnowflakeInterceptor } from './interceptor.js';
+import { SnowflakeInterceptor } from './interceptor.js';
 
-/** What each registration of the module exports for stamping. */
-export const stampingExports: Provider[] = [SnowflakeInterceptor];
+/** What the module provides and exports. Building the interceptor prepares the app's handlers. */
+export const stampingProviders: Provider[] = [SnowflakeInterceptor];
 
-/** What each registration of the module provides for stamping. */
-export const stampingProviders: Provider[] = [...stampingExports, lateBodyWatcher];
+export const stampingExports = stampingProviders;

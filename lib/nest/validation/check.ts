@@ -19,3 +19,8 @@ export function readInput(
 export function inputFault(subject: string, value: unknown, bits: number): string {
   return `${subject} must be a Snowflake ID. ${idFault(value, bits)}`;
 }
+
+/** An ID in OpenAPI. It has no example, since Swagger UI would send that for an optional one. */
+export const ID_SCHEMA = { type: 'string', pattern: '^(0|[1-9][0-9]{0,19})$' } as const;
+
+export const EXAMPLE_ID = '1785223470585921538';

@@ -1,11 +1,12 @@
+import type { Type } from '@nestjs/common';
 import { SnowflakeError } from '../../format/error.js';
 import { isId } from '../../format/id.js';
 import { OptionBag } from '../../options/setting.js';
-import { BIGINT_BITS, inputFault, readInput } from './check.js';
-import { declaredType, fieldDecorator, keysOf, transformInput, validator } from './dto.js';
-import { documentField, ID_SCHEMA } from './openapi.js';
+import { BIGINT_BITS, ID_SCHEMA, inputFault, readInput } from './check.js';
+import { declaredType, documentField, keysOf, transformInput, validator } from './metadata.js';
 
-export const IS_SNOWFLAKE_ID = 'isSnowflakeId';
+/** The key that identifies this rule. A name would not, since the app's rules can have any. */
+export const FROM_CLIENT = Symbol.for('nestjs-snowflake-id/from-client');
 
 /** The options of {@link IsSnowflakeId}. All but `bits` are class-validator's own. */
 export interface IsSnowflakeIdOptions {
@@ -44,11 +45,13 @@ export function IsSnowflakeId(options: IsSnowflakeIdOptions = {}): PropertyDecor
     options.each && Array.isArray(value) ? value : [value];
   const isWrong = (value: unknown): boolean => !isId(value, bits);
 
-  return fieldDecorator((dto, key) => {
+  return (prototype, property) => {
+    const [dto, key] = [prototype.constructor as Type, String(property)];
     classValidator.registerDecorator({
-      name: IS_SNOWFLAKE_ID,
+      name: 'isSnowflakeId',
       target: dto,
       propertyName: key,
+      constraints: [{ [FROM_CLIENT]: true }],
       options: validation,
       validator: {
         validate: (value) => !isWrong(value),
@@ -76,7 +79,7 @@ export function IsSnowflakeId(options: IsSnowflakeIdOptions = {}): PropertyDecor
     const schema = declared === Number ? { type: 'integer' } : ID_SCHEMA;
     const list = { type: 'array', items: schema };
     documentField(dto, key, options.each ? list : schema);
-  });
+  };
 }
 
 function isRounded(value: unknown): boolean {

@@ -3,11 +3,10 @@ import type { ArgumentMetadata, PipeTransform, Type } from '@nestjs/common';
 import { ModuleRef } from '@nestjs/core';
 import { layoutOf } from '../../format/codec.js';
 import { invalidOption, SnowflakeError } from '../../format/error.js';
-import { OptionBag } from '../../options/setting.js';
-import { type Generator, Generators } from '../generators.js';
+import { OptionBag, refuse } from '../../options/setting.js';
+import { type Generator, Generators, readGeneratorName } from '../generators.js';
 import { SnowflakeService } from '../service.js';
 import { BIGINT_BITS, ID_TYPES, inputFault, readInput } from './check.js';
-import { type PublicId, readGeneratorName, readPublicId } from './options.js';
 
 /** The options of {@link ParseSnowflakePipe.with}. */
 export interface ParseSnowflakeOptions {
@@ -31,6 +30,10 @@ export interface ParseSnowflakeOptions {
    * @default false
    */
   publicId?: string | boolean;
+}
+
+interface PublicId {
+  readonly prefix?: string;
 }
 
 interface Settings {
@@ -103,6 +106,14 @@ function readSettings(options: ParseSnowflakeOptions): Settings {
     generator: readGeneratorName(options),
     publicId: readPublicId(bag),
   };
+}
+
+function readPublicId(bag: Pick<OptionBag<'publicId'>, 'get'>): PublicId | undefined {
+  const given = bag.get('publicId');
+  if (!given || given.value === false) return undefined;
+  if (given.value === true) return {};
+  if (typeof given.value === 'string') return { prefix: given.value };
+  return refuse(given, "Use a prefix such as 'ord', or true for none.");
 }
 
 function decode(ids: Generator, { prefix }: PublicId, token: unknown, subject: string): string {

@@ -1,6 +1,5 @@
 import { OptionBag } from '../../options/setting.js';
-import { BIGINT_BITS, ID_TYPES, inputFault, readInput } from './check.js';
-import { ID_SCHEMA } from './openapi.js';
+import { BIGINT_BITS, ID_SCHEMA, ID_TYPES, inputFault, readInput } from './check.js';
 
 /** The options of {@link snowflakeIdSchema}. */
 export interface SnowflakeIdSchemaOptions<Type extends 'string' | 'bigint' = 'string' | 'bigint'> {

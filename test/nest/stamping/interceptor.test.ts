@@ -9,11 +9,15 @@ import {
   Query,
   Req,
 } from '@nestjs/common';
-import { Scope, UseInterceptors, ValidationPipe } from '@nestjs/common';
+import { Scope, UseInterceptors, UsePipes, ValidationPipe } from '@nestjs/common';
 import { APP_INTERCEPTOR } from '@nestjs/core';
 import { FileInterceptor } from '@nestjs/platform-express';
+import { Type } from 'class-transformer';
+import { validate, ValidateNested } from 'class-validator';
+import { tap } from 'rxjs';
 import { PartialType } from '@nestjs/swagger';
 import {
+  KeepIds,
   SnowflakeId,
   SnowflakeInterceptor,
   SnowflakeService,
@@ -64,11 +68,6 @@ class Orders {
     return { order, user, query, id: req.body.id };
   }
 
-  @Post('list')
-  list(@Body() orders: Order[]) {
-    return orders;
-  }
-
   @Post('form')
   @UseInterceptors(FileInterceptor('file'))
   form(@Body() order: Order) {
@@ -99,15 +98,37 @@ describe.each(PLATFORMS)('on %s', (platform) => {
     expect(new Set([body.id, ...body.items.map(({ id }) => id)]).size).toBe(3);
   });
 
-  test('a global interceptor stamps only a POST, and drops the IDs sent with the rest', async () => {
-    const { http } = await serve(Orders, { platform, providers: GLOBAL });
-    expect((await http.post('/bare').send(SENT)).body).toEqual(STAMPED);
-    for (const method of ['put', 'patch', 'delete']) {
-      const { body } = await http[method]('/bare').send(SENT);
-      expect(body).toEqual({ note: 'n', items: [{ sku: 'a' }, { sku: 'b' }] });
-    }
-    expect((await http.get('/bare').send(SENT).expect(200)).body.id).toBeUndefined();
+  test('one handler for every method gets the row of each call, when calls overlap', async () => {
+    const waiting = [];
+    const hold = (value) =>
+      new Promise((resolve) => {
+        if (waiting.push(() => resolve({ ...value })) === 4) waiting.reverse().map((go) => go());
+      });
+    const { http } = await serve(Orders, {
+      platform,
+      providers: GLOBAL,
+      pipes: [{ transform: hold }],
+    });
+    const replies = await Promise.all(
+      ['post', 'put', 'post', 'patch'].map((method) => http[method]('/bare').send({ id: '7' })),
+    );
+    expect(replies.map(({ body }) => body)).toEqual([{ id: FRESH }, {}, { id: FRESH }, {}]);
   });
+
+  test.each(Object.keys(PIPES))(
+    'an audit log finds the IDs in req.body, under %s',
+    async (name) => {
+      let logged;
+      const audit = {
+        intercept: (context, next) =>
+          next.handle().pipe(tap(() => (logged = context.switchToHttp().getRequest().body))),
+      };
+      const prepare = (app) => app.useGlobalInterceptors(audit);
+      const { http } = await serve(Orders, { platform, prepare, pipes: PIPES[name]() });
+      const { body } = await http.post('/method').send(SENT);
+      expect([body, logged]).toEqual([STAMPED, body]);
+    },
+  );
 
   test('a missing or malformed body gets the answer that it gets with no interceptor', async () => {
     const plain = await serve(Orders, { platform, pipes: [strictPipe()] });
@@ -174,7 +195,7 @@ describe('where nothing stamps', () => {
   });
 });
 
-test('touches no other argument, and lets a handler with nothing to stamp through', async () => {
+test('touches no other argument', async () => {
   const { http } = await serve(Orders, { providers: GLOBAL });
   const { body } = await http.post('/others?id=5').send({ order: SENT, id: '6' });
   expect(body).toEqual({
@@ -183,7 +204,6 @@ test('touches no other argument, and lets a handler with nothing to stamp throug
     query: { id: '5' },
     id: '6',
   });
-  await http.post('/list').send([SENT]).expect(201, [SENT]);
 });
 
 test('a DTO that a ValidationPipe makes of a missing body has its ID', async () => {
@@ -208,16 +228,88 @@ test.each(['no pipe', 'a strict pipe'])('stamps a form parsed after it, under %s
   const stamped = await serve(Orders, { providers: GLOBAL, pipes: PIPES[name]() });
   expect((await post(stamped)).body).toEqual(STAMPED);
   // The same controller in an app that has no interceptor.
-  expect((await post(await serve(Orders))).body).toEqual(SENT);
+  await post(await serve(Orders)).expect(400);
 });
 
-test('refuses a DTO sent as JSON text, whose IDs it cannot replace', async () => {
-  const { http } = await serve(Orders, { providers: GLOBAL });
-  const { body } = await http
-    .post('/text')
-    .send({ order: JSON.stringify(SENT) })
-    .expect(400);
-  expect(body.message).toMatch('@StampIds()');
+test('applies the table to a DTO that a pipe parses from text', async () => {
+  const post = ({ http }) => http.post('/text').send({ order: JSON.stringify(SENT) });
+  expect((await post(await serve(Orders, { providers: GLOBAL }))).body).toEqual(STAMPED);
+  await post(await serve(Orders)).expect(400);
+});
+
+test('a subclass counts, and one that skips a call leaves it unstamped', async () => {
+  class Sometimes extends SnowflakeInterceptor {
+    intercept(context, next) {
+      const isOff = context.switchToHttp().getRequest().headers['x-off'];
+      return isOff ? next.handle() : super.intercept(context, next);
+    }
+  }
+  const { http } = await serve(Orders, {
+    prepare: (app) => app.useGlobalInterceptors(new Sometimes()),
+  });
+  expect((await http.post('/bare').send(SENT)).body).toEqual(STAMPED);
+  await http.post('/bare').set('x-off', '1').send(SENT).expect(400);
+});
+
+test('sibling controllers that inherit one handler each get their own row', async () => {
+  class Base {
+    @Post('fixed')
+    fixed() {
+      return 'fixed';
+    }
+
+    @Post(':name')
+    create(@Body() order: Order) {
+      return order;
+    }
+  }
+  @Controller('new')
+  @UseInterceptors(SnowflakeInterceptor)
+  class Stamps extends Base {}
+  @Controller('kept')
+  @KeepIds()
+  class Keeps extends Base {}
+  @Controller('none')
+  class Refuses extends Base {}
+  const { http } = await serve([Stamps, Keeps, Refuses]);
+  expect((await http.post('/new/x').send(SENT)).body).toEqual(STAMPED);
+  await http.post('/kept/x').send(SENT).expect(201, SENT);
+  await http.post('/none/x').send(SENT).expect(400);
+  await http.post('/new/fixed').expect(201, 'fixed');
+});
+
+test('the handler gets only its own arguments, and a direct call stamps nothing', async () => {
+  @Controller()
+  class Counts {
+    @Post()
+    @StampIds()
+    @UsePipes({ transform: (order) => ({ note: order.note.trim() }) })
+    create(@Body() order: Order, ...rest) {
+      return { order, rest };
+    }
+  }
+  const { app, http } = await serve(Counts);
+  const { body } = await http.post('/').send({ note: ' n ' });
+  expect(body).toEqual({ order: { id: FRESH, note: 'n' }, rest: [] });
+  expect(app.get(Counts).create({ id: '7' })).toEqual({ order: { id: '7' }, rest: [] });
+  expect(Counts.prototype.create.name).toBe('create');
+});
+
+test('an object that a handler takes twice gets one ID', async () => {
+  class Gifted {
+    @ValidateNested() @Type(() => Item) gift!: Item;
+  }
+  @Controller()
+  class Twice {
+    @Post()
+    @StampIds()
+    async create(@Body() whole: Gifted, @Body('gift') gift: Item) {
+      return [whole.gift.id, gift.id, await validate(whole)];
+    }
+  }
+  const { http } = await serve(Twice, { pipes: [strictPipe()] });
+  const { body } = await http.post('/').send({ gift: { sku: 'a' } });
+  expect(body).toEqual([FRESH, body[0], []]);
 });
 
 describe('the generator', () => {

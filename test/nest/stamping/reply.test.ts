@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { describe, expect, test } from '@jest/globals';
 import {
@@ -102,6 +101,26 @@ test('toJSON still decides what is sent', async () => {
   expect((await get()).body).toEqual({ models: [{ id: ID }] });
 });
 
+test('the machinery of a model is left alone, in a cyclic reply too', async () => {
+  class Model {
+    driver = { handle: { size: 1n } };
+    toJSON() {
+      return { id: BIG };
+    }
+  }
+  const reply = { model: new Model() };
+  expect((await passedOn(reply)).model.driver).toBe(reply.model.driver);
+  const seen = await passedOn(Object.assign(reply, { self: reply }));
+  expect([seen.self, seen.model.toJSON()]).toEqual([seen, { id: ID }]);
+  expect(seen.model.driver).toBe(reply.model.driver);
+});
+
+test('a cyclic reply with no bigint is passed on as it is', async () => {
+  const all = Array.from({ length: 50 }, () => ({}));
+  for (const each of all) each.friends = all;
+  expect(await passedOn(all)).toBe(all);
+});
+
 describe.each([
   ['outside', [ClassSerializerInterceptor, SnowflakeInterceptor]],
   ['inside', [SnowflakeInterceptor, ClassSerializerInterceptor]],
@@ -118,22 +137,6 @@ describe.each([
     }
     const { get } = await replyOf({ users: [new User()] }, [UseInterceptors(...interceptors)]);
     expect((await get()).body).toEqual({ users: [{ id: ID, label: `Ada ${BIG + 1n}` }] });
-  });
-
-  test('a field leaves as a public ID', async () => {
-    class View {
-      @SnowflakeId({ publicId: 'ord' }) id = ID;
-      @Expose({ name: 'user_id' }) @SnowflakeId({ publicId: true }) userId = BIG;
-      @SnowflakeId({ publicId: 'ord' }) parentId = null;
-      @Exclude() password = 'secret';
-    }
-    const view = new View();
-    const options = { publicId: { keys: [randomBytes(32).toString('hex')] } };
-    const { get, ids } = await replyOf([view], [UseInterceptors(...interceptors)], { options });
-    expect((await get()).body).toEqual([
-      { id: ids.toPublicId(ID, 'ord'), user_id: ids.toPublicId(ID), parentId: null },
-    ]);
-    expect(view).toEqual(new View());
   });
 });
 

@@ -1,6 +1,6 @@
-import { describe, expect, jest, test } from '@jest/globals';
-import { Body, Controller, Logger, Post, UseInterceptors } from '@nestjs/common';
-import { IntersectionType, OmitType, PartialType, PickType } from '@nestjs/swagger';
+import { describe, expect, test } from '@jest/globals';
+import { Body, Controller, Post, UseInterceptors } from '@nestjs/common';
+import { ApiProperty, IntersectionType, OmitType, PartialType, PickType } from '@nestjs/swagger';
 import { Expose, Type } from 'class-transformer';
 import { Allow, IsOptional, IsString, ValidateNested } from 'class-validator';
 import {
@@ -70,6 +70,7 @@ class Tweet {
 }
 
 const item = { id: FRESH, sku: 'a' };
+const sentItem = { id: '7', sku: 'a' };
 const card = { kind: 'card', cardId: FRESH };
 const sentCard = { kind: 'card', cardId: '7' };
 
@@ -129,16 +130,25 @@ describe.each([
     expect((await received(Holder, { note: 'n' })).got).toEqual({ note: 'n', other: FRESH });
   });
 
-  test('says so when a nested array has no @Type', async () => {
-    class Untyped {
-      @SnowflakeId() id!: string;
-      @ValidateNested() one!: Item;
-      @ValidateNested({ each: true }) many!: Item[];
+  test('a list whose class only Swagger knows is stamped', async () => {
+    class Documented {
+      @ApiProperty({ type: [Item] }) items!: Item[];
+      @ApiProperty({ type: () => [Item] }) lazy!: Item[];
     }
-    const warn = jest.spyOn(Logger.prototype, 'warn');
-    expect((await received(Untyped, { one: {} })).got).toEqual({ id: FRESH, one: { id: FRESH } });
-    expect(warn.mock.calls).toEqual([[expect.stringMatching(/Untyped.many .* @Type/)]]);
-    warn.mockRestore();
+    const { got } = await received(Documented, { items: [sentItem], lazy: [sentItem] });
+    expect(got).toEqual({ items: [item], lazy: [item] });
+  });
+
+  test('an object sent in place of a nested list keeps no ID of the client', async () => {
+    const { got } = await received(Order, { items: { 0: sentItem, length: 1, id: '7' } });
+    expect(got.items).toEqual({ 0: item, length: 1, id: FRESH });
+  });
+
+  test('@Type(() => Number) does not round the ID', async () => {
+    class Converted {
+      @SnowflakeId() @Type(() => Number) id!: string;
+    }
+    expect((await received(Converted, {}, { pipes: [strictPipe()] })).got).toEqual({ id: FRESH });
   });
 
   test('takes a type, a twin and a named generator', async () => {
@@ -182,7 +192,7 @@ describe.each([
 test.each([
   [{ type: 'text' }, /Use one of: string, bigint, number/],
   [{ twin: 'id' }, /another property/],
-  [{ twin: 'id_str', publicId: 'ord' }, /give away/],
+  [{ shardKey: 7 }, /another property/],
   [{ generater: 'x' }, /Unknown option/],
 ])('@SnowflakeId(%j) is refused', (options, message) => {
   expect(() => SnowflakeId(options)(class {}.prototype, 'id')).toThrow(message);

@@ -9,8 +9,9 @@ import {
 import { APP_INTERCEPTOR } from '@nestjs/core';
 import { FileInterceptor } from '@nestjs/platform-express';
 import { z } from 'zod';
-import { SnowflakeId, SnowflakeInterceptor, StampIds } from '../../../lib/index.js';
+import { KeepIds, SnowflakeId, SnowflakeInterceptor, StampIds } from '../../../lib/index.js';
 import { fault, T } from '../../support/boot.js';
+import { echo } from '../../support/echo.js';
 import { FRESH, Item, Order, SENT, STAMPED } from '../../support/dtos.js';
 import { PLATFORMS, serve, strictPipe } from '../../support/http.js';
 
@@ -143,7 +144,7 @@ test.each(['/above', '/intercepted'])('a wait in %s leaves the event loop free',
 test('a hint goes to the one parameter that needs it', async () => {
   const { http } = await serve(Orders, { pipes: [strictPipe()] });
   const { body } = await http.post('/keys').send({ order: SENT, items: SENT.items, more: '9' });
-  expect(body).toEqual({ order: STAMPED, items: STAMPED.items, more: '9' });
+  expect(body).toEqual({ order: STAMPED, items: STAMPED.items, more: '9', raw: body.order.id });
 });
 
 test('stamps what a pipe has parsed, and a form', async () => {
@@ -217,7 +218,6 @@ describe('does not boot', () => {
     ['an array with no hint', {}, [Array], /nothing to stamp/],
     ['a class with no mark', {}, [Unmarked], /nothing to stamp/],
     ['no payload', { dto: Order }, [], /nothing to stamp/],
-    ['both sides off', { request: false }, [Order], /nothing to stamp/],
     ['a hint with no mark', { dto: Unmarked }, [Array], /Invalid dto/],
     [
       'a hint that fits two',
@@ -233,8 +233,20 @@ describe('does not boot', () => {
     await expect(serve(controller(options, ...types))).rejects.toThrow(message);
   });
 
-  test('with an unknown option, or on a class', () => {
+  test('with a wrong option, or in a wrong place', () => {
     expect(() => StampIds({ feilds: ['id'] })).toThrow(fault('INVALID_OPTION'));
+    expect(() => StampIds({ keep: true, request: false })).toThrow(/use @KeepIds\(\)/);
+    expect(() => KeepIds({ dto: Order })(Unmarked)).toThrow(/put it on a method/);
+    const descriptor = { value() {} };
+    KeepIds()({}, 'create', descriptor);
+    expect(() => StampIds()({}, 'create', descriptor)).toThrow(/only one of/);
     expect(() => StampIds()(Unmarked)).toThrow(/Put it on a method/);
   });
+});
+
+test('an object sent in place of a bulk body keeps no ID of the client', async () => {
+  const bulk = echo({ type: Array, decorators: [Post(), StampIds({ dto: Item })] });
+  const { http } = await serve(bulk);
+  const { body } = await http.post('/').send({ 0: { id: '7', sku: 'a' }, length: 1 });
+  expect(body[0]).toEqual({ id: FRESH, sku: 'a' });
 });

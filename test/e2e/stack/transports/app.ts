@@ -1,6 +1,7 @@
-import { afterEach, expect } from '@jest/globals';
-import { UseInterceptors } from '@nestjs/common';
+import { afterEach, expect, jest } from '@jest/globals';
+import { Logger, UseInterceptors } from '@nestjs/common';
 import { Test } from '@nestjs/testing';
+import { Subject } from 'rxjs';
 import { SnowflakeInterceptor, SnowflakeModule, StampIds } from '../../../../lib/index.js';
 import { T } from '../../../support/boot.js';
 
@@ -13,6 +14,10 @@ export const UNAVAILABLE = expect.stringMatching(/No ID can be issued now \(CLOC
 
 /** No transport can send this reply as it is. */
 export const withBigInt = (order) => ({ ...order, id: BigInt(order.id) });
+
+/** What is logged as a warning. */
+export const warnings = new Subject();
+jest.spyOn(Logger.prototype, 'warn').mockImplementation((line) => warnings.next(line));
 
 const cleanUps = [];
 afterEach(async () => {

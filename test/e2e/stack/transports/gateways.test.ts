@@ -1,14 +1,18 @@
 import { once } from 'node:events';
 import { describe, expect, test } from '@jest/globals';
-import { UsePipes } from '@nestjs/common';
+import { UseInterceptors, UsePipes } from '@nestjs/common';
 import { IoAdapter } from '@nestjs/platform-socket.io';
 import { WsAdapter } from '@nestjs/platform-ws';
 import { ConnectedSocket, MessageBody } from '@nestjs/websockets';
 import { SubscribeMessage, WebSocketGateway } from '@nestjs/websockets';
+import { map } from 'rxjs';
 import { io } from 'socket.io-client';
 import { WebSocket } from 'ws';
+import { SnowflakeService } from '../../../../lib/index.js';
 import { Order, SENT, STAMPED } from '../../../support/dtos.js';
+import { echo } from '../../../support/echo.js';
 import { strictPipe } from '../../../support/http.js';
+import { describeTable } from '../../../support/stamping-table.js';
 import { closedAfter, compile, UNAVAILABLE, WAYS, withBigInt } from './app.js';
 
 /** Each gives a function that sends a message and resolves to the next one that comes back. */
@@ -35,6 +39,51 @@ describe.each([
   ['socket.io', IoAdapter],
   ['ws', WsAdapter],
 ])('over %s', (library, Adapter) => {
+  async function start(gateway) {
+    const { module, breakClock } = await compile({ providers: [gateway] });
+    const app = closedAfter(module.createNestApplication({ logger: false }));
+    await app.useWebSocketAdapter(new Adapter(app.getHttpServer())).listen(0, '127.0.0.1');
+    return { send: await CLIENTS[library](await app.getUrl()), breakClock };
+  }
+
+  const asEvent = {
+    intercept: (_, next) => next.handle().pipe(map((data) => ({ event: 'done', data }))),
+  };
+
+  describeTable('a gateway', 'creation', async ({ onMethod, onClass }) => {
+    const { send } = await start(
+      echo({
+        type: Order,
+        parameter: MessageBody(),
+        decorators: [SubscribeMessage('order'), ...onMethod],
+        onClass: [WebSocketGateway(), UseInterceptors(asEvent), ...onClass],
+      }),
+    );
+    return async (payload) => {
+      const { event, data } = await send('order', payload);
+      return event === 'done' ? data : data.statusCode;
+    };
+  });
+
+  test('a plain nextId() reports a 503', async () => {
+    @WebSocketGateway()
+    class Plain {
+      constructor(private readonly ids: SnowflakeService) {}
+
+      @SubscribeMessage('next')
+      next() {
+        return { event: 'id', data: this.ids.nextId() };
+      }
+    }
+    const { send, breakClock } = await start(Plain);
+    await send('next', {});
+    breakClock();
+    expect(await send('next', {})).toEqual({
+      event: 'exception',
+      data: { status: 'error', statusCode: 503, message: UNAVAILABLE },
+    });
+  });
+
   describe.each(WAYS)('%s', (_, Stamp) => {
     @WebSocketGateway()
     class Orders {
@@ -53,10 +102,7 @@ describe.each([
     }
 
     test('stamps messages, sends bigints, and reports a 503', async () => {
-      const { module, breakClock } = await compile({ providers: [Orders] });
-      const app = closedAfter(module.createNestApplication({ logger: false }));
-      await app.useWebSocketAdapter(new Adapter(app.getHttpServer())).listen(0, '127.0.0.1');
-      const send = await CLIENTS[library](await app.getUrl());
+      const { send, breakClock } = await start(Orders);
       for (const event of ['create', 'undecorated']) {
         expect(await send(event, SENT)).toEqual({ event: 'created', data: STAMPED });
       }

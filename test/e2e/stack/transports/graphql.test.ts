@@ -2,14 +2,17 @@ import { describe, expect, test } from '@jest/globals';
 import { ApolloDriver } from '@nestjs/apollo';
 import { APP_INTERCEPTOR } from '@nestjs/core';
 import { Args, ArgsType, Field, GraphQLModule, ID, InputType, Mutation } from '@nestjs/graphql';
-import { ObjectType, PartialType, Query, Resolver } from '@nestjs/graphql';
+import { ObjectType, OmitType, PartialType, Query, ResolveField, Resolver } from '@nestjs/graphql';
 import { Type } from 'class-transformer';
 import { IsOptional, IsString, ValidateNested } from 'class-validator';
 import request from 'supertest';
 import { IsSnowflakeId, SnowflakeId, SnowflakeInterceptor } from '../../../../lib/index.js';
+import { SnowflakeService, StampIds } from '../../../../lib/index.js';
 import { GraphQLSnowflakeId } from '../../../../lib/integrations/graphql.js';
 import { FRESH, SENT, STAMPED } from '../../../support/dtos.js';
+import { echo } from '../../../support/echo.js';
 import { strictPipe } from '../../../support/http.js';
+import { describeTable } from '../../../support/stamping-table.js';
 import { closedAfter, compile, UNAVAILABLE, WAYS, withBigInt } from './app.js';
 
 const optional = { nullable: true };
@@ -25,21 +28,34 @@ class Item {
 @InputType('OrderInput')
 @ObjectType()
 class Order {
-  @Field(() => GraphQLSnowflakeId, optional) @SnowflakeId() id!: string;
+  @Field(() => ID, optional) @SnowflakeId() id!: string;
   @Field() @IsString() note!: string;
   @Field(() => [Item], optional) @IsOptional() @ValidateNested() @Type(() => Item) items?: Item[];
 }
 
 @InputType()
-class OrderPatch extends PartialType(Order, InputType) {}
+class Draft {
+  @SnowflakeId() id!: string;
+  @Field() note!: string;
+}
 
 @InputType()
-class OrderUpdate extends PartialType(Order, InputType) {
+class DraftPatch extends PartialType(Draft) {}
+
+@InputType()
+class OrderUpdate extends PartialType(OmitType(Order, ['items']), InputType) {
   @Field(() => GraphQLSnowflakeId) @IsSnowflakeId() id!: string;
 }
 
 @Resolver()
 class Plain {
+  constructor(private readonly ids: SnowflakeService) {}
+
+  @Query(() => String)
+  fresh() {
+    return this.ids.nextId();
+  }
+
   @Query(() => GraphQLSnowflakeId)
   next(@Args('id', { type: () => GraphQLSnowflakeId }) id: string) {
     return BigInt(id) + 1n;
@@ -57,11 +73,6 @@ class Plain {
 
   @Mutation(() => Order)
   place(@Args('input') input: Order) {
-    return input;
-  }
-
-  @Mutation(() => Order)
-  patch(@Args('input') input: OrderPatch) {
     return input;
   }
 
@@ -132,13 +143,83 @@ describe.each(WAYS)('%s', (_, Stamp) => {
   });
 });
 
-test('a global interceptor gives no new ID to a query or an update', async () => {
-  const { ask } = await start([{ provide: APP_INTERCEPTOR, useClass: SnowflakeInterceptor }]);
+let resolvers = 0;
+
+for (const [operation, Operation, kind] of [
+  ['mutation', Mutation, 'creation'],
+  ['query', Query, 'query'],
+]) {
+  describeTable(`a GraphQL ${operation}`, kind, async ({ onMethod, onClass }) => {
+    // Nest keeps one list of resolvers for the process, so each needs a name of its own.
+    const name = `echo${++resolvers}`;
+    const resolver = echo({
+      type: Order,
+      parameter: Args('input'),
+      decorators: [Operation(() => Order, { name }), ...onMethod],
+      onClass: [Resolver(), ...onClass],
+    });
+    let got;
+    resolver.calls.subscribe((order) => (got = order));
+    const { ask } = await start([resolver]);
+    return async (o) => {
+      const { errors } = await ask(
+        `${operation} ($o: OrderInput!) { ${name}(input: $o) { note } }`,
+        { o },
+      );
+      return errors?.[0].extensions.originalError.statusCode ?? got;
+    };
+  });
+}
+
+const GLOBAL = { provide: APP_INTERCEPTOR, useClass: SnowflakeInterceptor };
+
+test('a global interceptor gives no new ID to a query, or to a field that is declared again', async () => {
+  const { ask } = await start([GLOBAL]);
   const field = (name) => `${name}(input: { id: "7", note: "n" }) { id }`;
   expect(await ask(`{ ${field('search')} }`)).toEqual({ data: { search: { id: null } } });
-  expect(await ask(`mutation { ${['place', 'patch', 'update'].map(field)} }`)).toEqual({
-    data: { place: { id: FRESH }, patch: { id: null }, update: { id: '7' } },
+  expect(await ask(`mutation { ${['place', 'update'].map(field)} }`)).toEqual({
+    data: { place: { id: FRESH }, update: { id: '7' } },
   });
+});
+
+test('an update with PartialType, and no @Field() on the ID, gains no ID', async () => {
+  const patch = (name, ...decorators) =>
+    echo({
+      type: DraftPatch,
+      parameter: Args('input'),
+      decorators: [Mutation(() => Order, { name }), ...decorators],
+      onClass: [Resolver()],
+    });
+  await expect(start([GLOBAL, patch('unclear')])).rejects.toThrow(/mapped type/);
+  const { ask } = await start([GLOBAL, patch('patch', StampIds({ request: false }))]);
+  expect(await ask('mutation { patch(input: { note: "n" }) { id } }')).toEqual({
+    data: { patch: { id: null } },
+  });
+});
+
+test('@StampIds() works in a field resolver, where Nest runs no interceptor', async () => {
+  @Resolver(() => Order)
+  class Nested {
+    @ResolveField(() => Item)
+    @StampIds()
+    addItem(@Args('item') item: Item) {
+      return item;
+    }
+  }
+  const { ask } = await start([Nested]);
+  const { data } = await ask(
+    '{ search(input: { note: "n" }) { addItem(item: { id: 7, sku: "a" }) { id } } }',
+  );
+  expect(data.search.addItem).toEqual({ id: FRESH });
+});
+
+test('a plain nextId() reports a 503', async () => {
+  const { ask, breakClock } = await start();
+  await ask('{ fresh }');
+  breakClock();
+  expect((await ask('{ fresh }')).errors).toMatchObject([
+    { message: UNAVAILABLE, extensions: { status: 503 } },
+  ]);
 });
 
 test('the scalar keeps every digit, and refuses what is rounded or no ID', async () => {

@@ -1,18 +1,26 @@
+/* eslint-disable @typescript-eslint/no-unused-vars -- some handlers are there for their parameters */
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Body, Controller, Post } from '@nestjs/common';
 import { APP_INTERCEPTOR } from '@nestjs/core';
 import { ClientProxyFactory, Ctx, EventPattern, GrpcMethod } from '@nestjs/microservices';
 import { MessagePattern, Payload, Transport } from '@nestjs/microservices';
-import { PartialType } from '@nestjs/swagger';
-import { firstValueFrom, from, ReplaySubject, take, toArray } from 'rxjs';
+import { Test } from '@nestjs/testing';
+import { firstValueFrom, from, merge, ReplaySubject, take, toArray } from 'rxjs';
 import request from 'supertest';
-import { SnowflakeInterceptor, StampIds } from '../../../../lib/index.js';
+import {
+  KeepIds,
+  SnowflakeInterceptor,
+  SnowflakeService,
+  StampIds,
+} from '../../../../lib/index.js';
 import { FRESH, Item, Order, SENT, STAMPED } from '../../../support/dtos.js';
+import { echo } from '../../../support/echo.js';
 import { strictPipe } from '../../../support/http.js';
 import { describeWith } from '../../../support/installed.js';
 import { freePort, startRedis } from '../../../support/servers.js';
-import { closedAfter, compile, UNAVAILABLE, WAYS, withBigInt } from './app.js';
+import { describeTable } from '../../../support/stamping-table.js';
+import { closedAfter, compile, UNAVAILABLE, warnings, WAYS, withBigInt } from './app.js';
 
 const host = '127.0.0.1';
 const tcp = async () => ({ transport: Transport.TCP, options: { host, port: await freePort() } });
@@ -27,7 +35,31 @@ async function start(controller, transport, { providers, pipes = [] } = {}) {
   return { app, client, ask, breakClock };
 }
 
+const echoOf = (pattern, { onMethod, onClass = [] }) =>
+  echo({
+    type: Order,
+    parameter: Payload(),
+    decorators: [pattern, ...onMethod],
+    onClass: [Controller(), ...onClass],
+  });
+
 function messagesAndEvents(transport) {
+  describeTable('a message', 'message', async (binding) => {
+    const { ask } = await start(echoOf(MessagePattern('order'), binding), await transport());
+    return (payload) => ask('order', payload).catch(({ statusCode }) => statusCode);
+  });
+
+  describeTable('an event', 'event', async (binding) => {
+    const controller = echoOf(EventPattern('order'), binding);
+    const { client } = await start(controller, await transport());
+    return async (payload) => {
+      const outcome = firstValueFrom(merge(controller.calls, warnings));
+      await all(client.emit('order', payload));
+      // An event has no reply, so a refusal shows only in the log.
+      return /^Echo.handle refused a message/.test(await outcome) ? 400 : outcome;
+    };
+  });
+
   describe.each(WAYS)('%s', (_, Stamp) => {
     @Controller()
     class Orders {
@@ -93,6 +125,41 @@ describeWith('redis-server')('over Redis', () => {
   messagesAndEvents(() => ({ transport: Transport.REDIS, options: { host, port: redis.port } }));
 });
 
+const grpc = async (loader) => ({
+  transport: Transport.GRPC,
+  options: {
+    url: `${host}:${await freePort()}`,
+    package: 'shop',
+    protoPath: fileURLToPath(new URL('orders.proto', import.meta.url)),
+    loader,
+    channelOptions: { 'grpc.enable_http_proxy': 0 },
+  },
+});
+
+// With `defaults`, an ID that was left out arrives as an empty string.
+describeTable('gRPC', 'message', async (binding) => {
+  const controller = echoOf(GrpcMethod('Notes', 'Create'), binding);
+  const { client } = await start(controller, await grpc({ defaults: true }));
+  let got;
+  controller.calls.subscribe((order) => (got = order));
+  return (payload) =>
+    firstValueFrom(client.getService('Notes').create(payload)).then(
+      () => got,
+      ({ code }) => (code === 3 ? 400 : code),
+    );
+});
+
+test('over gRPC, an int64 that was left out is empty, and not the ID 0', async () => {
+  const controller = echoOf(GrpcMethod('Orders', 'Create'), {
+    onMethod: [StampIds({ keep: true })],
+  });
+  const { client } = await start(controller, await grpc({ longs: String, defaults: true }));
+  expect(await firstValueFrom(client.getService('Orders').create(SENT))).toEqual({
+    ...SENT,
+    items: [SENT.items[0], STAMPED.items[1]],
+  });
+});
+
 describe.each(WAYS)('over gRPC, %s', (_, Stamp) => {
   @Controller()
   class Orders {
@@ -104,15 +171,8 @@ describe.each(WAYS)('over gRPC, %s', (_, Stamp) => {
   }
 
   test.each([0, 1])('fills int64 fields or is UNAVAILABLE, with %i pipes', async (count) => {
-    const options = {
-      url: `${host}:${await freePort()}`,
-      package: 'shop',
-      protoPath: fileURLToPath(new URL('orders.proto', import.meta.url)),
-      loader: { longs: String, defaults: true },
-      channelOptions: { 'grpc.enable_http_proxy': 0 },
-    };
     const pipes = count ? [strictPipe()] : [];
-    const transport = { transport: Transport.GRPC, options };
+    const transport = await grpc({ longs: String, defaults: true });
     const { client, breakClock } = await start(Orders, transport, { pipes });
     const create = () => firstValueFrom(client.getService('Orders').create(SENT));
     expect(await create()).toEqual(STAMPED);
@@ -121,30 +181,81 @@ describe.each(WAYS)('over gRPC, %s', (_, Stamp) => {
   });
 });
 
-describe('beside a global interceptor', () => {
-  const providers = [{ provide: APP_INTERCEPTOR, useClass: SnowflakeInterceptor }];
-  class OrderUpdate extends PartialType(Order) {}
+const GLOBAL = [{ provide: APP_INTERCEPTOR, useClass: SnowflakeInterceptor }];
 
+test('a global interceptor stops the boot of a service and of a consumer', async () => {
   @Controller()
   class Orders {
+    @MessagePattern('create') create(@Payload() _order: Order) {}
+    @EventPattern('placed') ship(_order: Order) {}
+    @MessagePattern('ping') ping() {}
+  }
+  await expect(start(Orders, await tcp(), { providers: GLOBAL })).rejects.toThrow(
+    /:\n- Orders.create takes a message.*\n- Orders.ship takes a message.*$/,
+  );
+});
+
+test('a handler can take the payload and a part of it', async () => {
+  @Controller()
+  class Orders {
+    @MessagePattern('parts')
+    @StampIds()
+    parts(@Payload('gift') gift: Item, @Payload() order: Order) {
+      return { id: order.id, gift };
+    }
+  }
+  const { ask } = await start(Orders, await tcp());
+  expect(await ask('parts', { ...SENT, gift: { id: '9' } })).toEqual({
+    id: FRESH,
+    gift: { id: FRESH },
+  });
+});
+
+test('messages that overlap in the pipes each keep their own IDs', async () => {
+  const waiting = [];
+  const hold = (value) =>
+    new Promise((resolve) => {
+      if (waiting.push(() => resolve(value)) === 3) waiting.reverse().map((go) => go());
+    });
+  const controller = echoOf(MessagePattern('order'), { onMethod: [StampIds({ keep: true })] });
+  const { ask } = await start(controller, await tcp(), {
+    pipes: [{ transform: hold }, strictPipe()],
+  });
+  const replies = await Promise.all(
+    ['7', undefined, '8'].map((id) => ask('order', { id, note: 'n' })),
+  );
+  expect(replies.map(({ id }) => id)).toEqual(['7', FRESH, '8']);
+});
+
+describe('a consumer without the module', () => {
+  async function emitTo(controller) {
+    const module = await Test.createTestingModule({ controllers: [controller] }).compile();
+    const transport = await tcp();
+    const app = closedAfter(module.createNestMicroservice({ ...transport, logger: false }));
+    await app.useGlobalPipes(strictPipe()).listen();
+    const outcome = firstValueFrom(merge(controller.calls, warnings));
+    await all(closedAfter(ClientProxyFactory.create(transport)).emit('placed', SENT));
+    return outcome;
+  }
+
+  test('gets the IDs under @KeepIds()', async () => {
+    expect(await emitTo(echoOf(EventPattern('placed'), { onMethod: [KeepIds()] }))).toEqual(SENT);
+  });
+
+  test('is told in the log why its ValidationPipe dropped an event', async () => {
+    const outcome = await emitTo(echoOf(EventPattern('placed'), { onMethod: [] }));
+    expect(outcome).toMatch(/Refused a value for Order.id.*@KeepIds\(\)/);
+  });
+});
+
+test.each([false, true])('a hybrid app with inheritAppConfig %s', async (inheritAppConfig) => {
+  @Controller()
+  class Orders {
+    constructor(private readonly ids: SnowflakeService) {}
+
     @Post()
     post(@Body() order: Order) {
       return order;
-    }
-
-    @MessagePattern('bare')
-    bare(@Payload() order: Order) {
-      return order;
-    }
-
-    @MessagePattern('update')
-    update(@Payload() update: OrderUpdate) {
-      return update;
-    }
-
-    @MessagePattern('parts')
-    parts(@Payload('gift') gift: Item, @Payload() order: Order) {
-      return { order, gift };
     }
 
     @MessagePattern('bulk')
@@ -152,34 +263,31 @@ describe('beside a global interceptor', () => {
     bulk(@Payload('orders') orders: Order[]) {
       return orders.map(withBigInt);
     }
+
+    @MessagePattern('next')
+    next() {
+      return this.ids.nextId();
+    }
   }
+  const { module, breakClock } = await compile({ controllers: [Orders], providers: GLOBAL });
+  const app = closedAfter(module.createNestApplication({ logger: false }));
+  const transport = await tcp();
+  app.connectMicroservice(transport, { inheritAppConfig });
+  await app.startAllMicroservices();
+  await app.listen(0, host);
+  const client = closedAfter(ClientProxyFactory.create(transport));
+  expect(await all(client.send('bulk', { orders: [SENT, SENT] }))).toEqual([[STAMPED, STAMPED]]);
+  expect(
+    (
+      await request(await app.getUrl())
+        .post('/')
+        .send(SENT)
+    ).body,
+  ).toEqual(STAMPED);
 
-  test("a message is stamped, and a PartialType only loses the client's IDs", async () => {
-    const { ask } = await start(Orders, await tcp(), { providers });
-    expect(await ask('bare', SENT)).toEqual(STAMPED);
-    expect(await ask('update', SENT)).toEqual({ note: 'n', items: [{ sku: 'a' }, { sku: 'b' }] });
-  });
-
-  test('a handler can take the payload and a part of it', async () => {
-    const { ask } = await start(Orders, await tcp(), { providers });
-    const { order, gift } = await ask('parts', { ...SENT, gift: { id: '9' } });
-    expect([order, gift]).toEqual([{ ...STAMPED, gift }, { id: FRESH }]);
-  });
-
-  test.each([
-    [false, SENT],
-    [true, STAMPED],
-  ])('a hybrid app with inheritAppConfig %s runs @StampIds()', async (inheritAppConfig, bare) => {
-    const { module } = await compile({ controllers: [Orders], providers });
-    const app = closedAfter(module.createNestApplication({ logger: false }));
-    const transport = await tcp();
-    app.connectMicroservice(transport, { inheritAppConfig });
-    await app.startAllMicroservices();
-    await app.listen(0, host);
-    const client = closedAfter(ClientProxyFactory.create(transport));
-    expect(await all(client.send('bulk', { orders: [SENT, SENT] }))).toEqual([[STAMPED, STAMPED]]);
-    expect(await all(client.send('bare', SENT))).toEqual([bare]);
-    const http = request(await app.getUrl());
-    expect((await http.post('/').send(SENT)).body).toEqual(STAMPED);
-  });
+  breakClock();
+  const errorOf = (pattern) =>
+    all(client.send(pattern, { orders: [SENT] })).catch((error) => error);
+  expect(await errorOf('next')).toMatchObject({ statusCode: 503, message: UNAVAILABLE });
+  expect(await errorOf('next')).toEqual(await errorOf('bulk'));
 });

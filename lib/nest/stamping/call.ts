@@ -1,0 +1,227 @@
+import type { CallHandler, ExecutionContext } from '@nestjs/common';
+import { concatMap, from, type Observable, tap } from 'rxjs';
+import { layoutOf } from '../../format/codec.js';
+import { SnowflakeError } from '../../format/error.js';
+import { isId } from '../../format/id.js';
+import type { Generators } from '../generators.js';
+import { BIGINT_BITS, inputFault } from '../validation/check.js';
+import { badRequest, fail } from './errors.js';
+import { type Blank, fill, fillReply } from './issue.js';
+import { defaultOf, NOT_FROM_CLIENT } from './marker.js';
+import type { Fields, IdField } from './plan.js';
+import { type Route, type Row, type Rule, TABLE } from './route.js';
+import { state } from './state.js';
+import { classOf, Place, SHALLOW, Walk } from './walk.js';
+
+const CALL = Symbol.for('nestjs-snowflake-id/call');
+
+interface Carrier {
+  [CALL]?: Call;
+}
+
+const NO_FIELDS: IdField[] = [];
+
+/** A pipe may give one plain default to every call. */
+const isPlain = (value: object): boolean => !classOf(value);
+
+/** One call of a handler. What was sent is read before the pipes, and IDs are made after them. */
+export class Call {
+  /** The objects of each payload, as they went into the pipes. */
+  private readonly sent: Place[][] = [];
+  private kept: Set<string> | undefined;
+  private request: Carrier | undefined;
+
+  constructor(
+    private readonly route: Route,
+    private readonly row: Row,
+    private readonly generators: Generators,
+    private readonly transport: string,
+  ) {}
+
+  /** The call whose pipes have made these arguments. There is none if the app calls the method. */
+  static take(handler: object, args: unknown[]): Call | undefined {
+    const ofRequest = (args[args.length - 1] as Carrier | undefined)?.[CALL];
+    const call = ofRequest ?? (state.currentCall() as Call | undefined);
+    if (call?.route.handler !== handler) return undefined;
+    if (ofRequest) args.pop();
+    call.leavePipes();
+    return call;
+  }
+
+  /** Reads what was sent, and starts the pipes. */
+  start(context: ExecutionContext & Carrier, next: CallHandler): Observable<unknown> {
+    // The interceptor can be bound twice. The later one sees the payload as the pipes will.
+    context[CALL]?.leavePipes();
+    context[CALL] = this;
+    try {
+      this.read(context.getArgs());
+    } catch (error) {
+      return from(this.fail(error));
+    }
+    if (this.request) this.request[CALL] = this;
+    const leave = (): void => this.leavePipes();
+    const replies =
+      this.request && !this.kept
+        ? next.handle()
+        : state.enter(this, () => next.handle()).pipe(tap({ error: leave, complete: leave }));
+
+    const { reply: shape } = this.route;
+    if (!shape) return replies;
+    return replies.pipe(
+      concatMap((reply) => fillReply(reply, shape, this.generators).catch((it) => this.fail(it))),
+    );
+  }
+
+  /** Whether a value is an ID that was sent with this call and is to be kept. */
+  keeps(value: unknown): boolean {
+    return isId(value, 64) && !!this.kept?.has(String(value));
+  }
+
+  /** Stamps the output of the pipes, in `args`. There is a promise if that waits or fails. */
+  stamp(args: unknown[]): Promise<void> | undefined {
+    try {
+      const holder = new Place(args as unknown as Fields);
+      const missing = this.kept && new Set(this.kept);
+      const found = this.route.payloads.map(({ index, shape }, at) => {
+        const { places } = new Walk(holder, index, shape, {
+          isShared: isPlain,
+          before: this.sent[at],
+        });
+        return this.findBlanks(places, missing);
+      });
+      if (missing?.size) throw this.droppedId();
+      const [blanks, repeats] = found.length > 1 ? this.withoutRepeats(found) : [found[0]];
+      const wait = fill(blanks, this.generators);
+      if (wait) return wait.then(() => this.share(found, repeats), this.fail.bind(this));
+      this.share(found, repeats);
+      return undefined;
+    } catch (error) {
+      return this.fail(error);
+    }
+  }
+
+  private leavePipes(): void {
+    if (this.request) this.request[CALL] = undefined;
+    state.leave(this);
+  }
+
+  private fail(error: unknown): Promise<never> {
+    return fail(error, this.transport, this.route.name);
+  }
+
+  private read(args: unknown[]): void {
+    const { transport } = this;
+    if (transport === 'http') this.request = args[0] as Carrier;
+    const holder = new Place((this.request ?? args) as Fields);
+    const name = this.request ? 'body' : transport === 'rpc' ? 0 : 1;
+    // The handlers of an event share its payload, and the uses of a GraphQL variable its value.
+    const isShared = (value: object): boolean =>
+      transport === 'graphql' ? value !== args[1] : transport !== 'http';
+    for (const { key, shape } of this.route.payloads) {
+      const whole = Object(holder.value[name]) as Fields;
+      const parent = key ? new Place(whole, isShared(whole), holder, name) : holder;
+      const { places } = new Walk(parent, key || name, shape, { isShared });
+      this.sent.push(places);
+      for (const place of places) {
+        for (const field of place.plan?.fields ?? NO_FIELDS) {
+          const id = this.idToKeep(place, field, false);
+          if (id === undefined) place.remove(field);
+          else (this.kept ??= new Set()).add(id);
+        }
+      }
+    }
+  }
+
+  /** Applies the table again, since a pipe can bring out IDs, as when it parses JSON text. */
+  private findBlanks(places: Place[], missing: Set<string> | undefined): Blank[] {
+    const blanks: Blank[] = [];
+    for (const place of places) {
+      for (const field of place.plan?.fields ?? NO_FIELDS) {
+        const id = this.idToKeep(place, field, true);
+        if (id !== undefined) {
+          place.write(field, id);
+          missing?.delete(id);
+        } else if (this.ruleAt(place).fills) blanks.push({ place, field });
+        else place.remove(field);
+        if (classOf(place.value)) state.noteStamped(place.value);
+      }
+    }
+    return blanks;
+  }
+
+  private ruleAt({ parent, shape }: Place): Rule {
+    const { top, below } = TABLE[this.row];
+    return parent!.shape || shape!.container ? below : top;
+  }
+
+  /** The ID in a field, if there is one and the table keeps it. Throws if the table refuses it. */
+  private idToKeep(place: Place, field: IdField, isAfterPipes: boolean): string | undefined {
+    const { sent } = this.ruleAt(place);
+    if (sent === 'remove') return undefined;
+    let id: string | undefined;
+    for (const key of [...field.keys, ...field.twinKeys]) {
+      const value = place.value[key];
+      if (this.isEmpty(value, sent)) continue;
+      const isNew = isAfterPipes && !this.keeps(value);
+      if (isNew && field.dto && defaultOf(field.dto, key) !== undefined) continue;
+      if (sent === 'refuse') throw badRequest(`${place.pathTo(key)} ${NOT_FROM_CLIENT}`);
+      const bits = this.bitsOf(field);
+      if (!isId(value, bits)) throw badRequest(inputFault(place.pathTo(key), value, bits));
+      if (id !== undefined && id !== String(value)) {
+        throw badRequest(`${place.pathTo(key)} must be the same ID as ${field.keys[0]}`);
+      }
+      id = String(value);
+    }
+    return id;
+  }
+
+  private isEmpty(value: unknown, sent: Rule['sent']): boolean {
+    if (value === undefined || value === null) return true;
+    // Protobuf has no empty field: one that was left out arrives as zero.
+    if (this.route.kind === 'grpc') return /^0?$/.test(`${value as string}`);
+    return value === '' && sent === 'keep';
+  }
+
+  private bitsOf({ type, generator }: IdField): number {
+    const bits = layoutOf(this.generators.find(generator))?.bits ?? BIGINT_BITS;
+    return type === 'number' ? Math.min(bits, 53) : bits;
+  }
+
+  private droppedId(): SnowflakeError {
+    return new SnowflakeError(
+      'INVALID_OPTION',
+      `A pipe of ${this.route.name} dropped or changed an ID that was to be kept. Let the field ` +
+        'through, for example by adding it to the schema or by giving it @Expose().',
+    );
+  }
+
+  /** A handler can take the payload and also a part of it. An object in both gets one ID. */
+  private withoutRepeats(found: Blank[][]): [Blank[], Map<Blank, Blank>] {
+    const firsts = new Map<unknown, Blank>();
+    const repeats = new Map<Blank, Blank>();
+    this.route.payloads.forEach(({ key }, at) => {
+      for (const blank of found[at]) {
+        const { place, field } = blank;
+        const path = place.depth < SHALLOW && (key ? `${key}.` : '') + place.pathTo(field.keys[0]);
+        const first = firsts.get(path || blank);
+        if (first) repeats.set(blank, first);
+        else firsts.set(path || blank, blank);
+      }
+    });
+    return [[...firsts.values()], repeats];
+  }
+
+  /** Gives the new IDs to the other views of the payload. Audit logs read them in `req.body`. */
+  private share(found: Blank[][], repeats: Map<Blank, Blank> | undefined): void {
+    const idOf = ({ place, field }: Blank): string => String(place.value[field.keys[0]]);
+    repeats?.forEach((first, { place, field }) => place.write(field, idOf(first)));
+    if (!this.request) return;
+    found.forEach((blanks, at) => {
+      const [top] = this.sent[at];
+      for (const blank of blanks) {
+        const original = blank.place.counterpartIn(top?.value);
+        if (original) new Place(original).write(blank.field, idOf(blank));
+      }
+    });
+  }
+}

@@ -1,0 +1,225 @@
+import { RequestMethod, type Type } from '@nestjs/common';
+import { MetadataScanner } from '@nestjs/core';
+import { type OptionBag, refuse, type Setting } from '../../options/setting.js';
+import * as metadata from '../validation/metadata.js';
+import { hasFields, hasMappedFields, isUnknownType, reachable } from './plan.js';
+import { type Plan, planOfPaths, planOfType, type Shape } from './plan.js';
+import { state } from './state.js';
+
+/** What happens to a value that was sent, and whether an empty field gets a new ID. */
+export interface Rule {
+  readonly sent: 'remove' | 'keep' | 'refuse';
+  readonly fills: boolean;
+}
+
+const REPLACE: Rule = { sent: 'remove', fills: true };
+const REMOVE: Rule = { sent: 'remove', fills: false };
+const FILL: Rule = { sent: 'keep', fills: true };
+const KEEP: Rule = { sent: 'keep', fills: false };
+const REFUSE: Rule = { sent: 'refuse', fills: false };
+
+/** The whole behaviour, for the top object of a payload and for the objects below it. */
+export const TABLE = {
+  create: { top: REPLACE, below: REPLACE },
+  fill: { top: FILL, below: FILL },
+  merge: { top: REMOVE, below: FILL },
+  update: { top: REMOVE, below: REFUSE },
+  keep: { top: KEEP, below: KEEP },
+  refuse: { top: REFUSE, below: REFUSE },
+};
+
+export type Row = keyof typeof TABLE;
+
+/** What `@StampIds()` or `@KeepIds()` says. */
+export interface Declaration {
+  readonly row: Row;
+  readonly options: { get(key: string): ReturnType<OptionBag<string>['get']> };
+}
+
+export const DECLARATION = Symbol.for('nestjs-snowflake-id/declaration');
+
+/** A static member of `SnowflakeInterceptor`, in its ESM and CommonJS copies alike. */
+export const INTERCEPTOR = Symbol.for('nestjs-snowflake-id/interceptor');
+
+/** Marks the interceptors, filters and methods that the library adds at boot. */
+export const ADDED = Symbol.for('nestjs-snowflake-id/added');
+
+export const isAdded = (value: unknown): boolean => ADDED in Object(value);
+
+/** Takes a class or an instance. Subclasses count. */
+export function isInterceptor(value: unknown): boolean {
+  return INTERCEPTOR in Object(typeof value === 'function' ? value : value?.constructor);
+}
+
+/** A parameter that can hold marked fields. */
+export interface Payload extends metadata.Parameter {
+  readonly shape: Shape;
+}
+
+/** What is known of one handler of one controller, resolver or gateway. */
+export class Route {
+  readonly name: string;
+  readonly handler: object;
+  readonly kind: metadata.HandlerKind | undefined;
+  readonly parameters: metadata.Parameter[];
+  readonly payloads: Payload[];
+  /** What the reply holds, if its empty fields are to be filled. */
+  readonly reply: Shape | undefined;
+  /** Whether `SnowflakeInterceptor` itself is the last interceptor, so that none must be added. */
+  readonly endsWithInterceptor: boolean;
+  readonly isBound: boolean;
+  private readonly isBoundToMethod: boolean;
+  private readonly declared: Row | undefined;
+
+  constructor(
+    readonly host: Type,
+    readonly method: string,
+  ) {
+    this.name = `${host.name}.${method}`;
+    this.handler = handlerOf(host, method) ?? {};
+    this.kind = metadata.kindOf(this.handler);
+    this.parameters = this.kind ? metadata.parametersOf(host, method, this.kind) : [];
+
+    const onMethod = metadata.listOf('interceptors', this.handler).filter((it) => !isAdded(it));
+    const all = [...metadata.listOf('interceptors', host), ...onMethod];
+    this.isBound = all.some(isInterceptor);
+    this.isBoundToMethod = onMethod.some(isInterceptor);
+    this.endsWithInterceptor = Object.hasOwn(Object(all.at(-1)) as object, INTERCEPTOR);
+
+    // What the method says beats what its controller says.
+    const speaker = this.isBoundToMethod ? this.handler : host;
+    const declaration = Reflect.getMetadata(DECLARATION, speaker) as Declaration | undefined;
+    this.declared = declaration?.row;
+    this.payloads = this.readPayloads(declaration?.options);
+    this.reply = readReply(declaration?.options.get('response'));
+  }
+
+  get hasWork(): boolean {
+    return this.payloads.length > 0 || this.reply !== undefined;
+  }
+
+  /** The row of the table for one call. Only HTTP gives a `method`. */
+  rowFor(isIntercepted: boolean, method?: string): Row {
+    const { declared, kind } = this;
+    if (declared === 'fill' && (method === 'PUT' || method === 'PATCH')) return 'merge';
+    if (declared) return declared;
+    if (!isIntercepted) return kind === 'event' && !method ? 'keep' : 'refuse';
+    if (method) return method === 'POST' ? 'create' : 'update';
+    return kind === 'query' || kind === 'field' ? 'update' : 'create';
+  }
+
+  /** Whether any call can give the payload new IDs. */
+  canFill(isIntercepted: boolean): boolean {
+    const { POST, ALL } = RequestMethod;
+    const canPost = [POST, ALL].includes(metadata.httpMethodOf(this.handler)!);
+    const method = this.kind === 'http' ? (canPost ? 'POST' : 'GET') : undefined;
+    return TABLE[this.rowFor(isIntercepted, method)].below.fills;
+  }
+
+  /** Why the library would have to guess what this handler means, and the fix. */
+  doubt(isIntercepted: boolean): string | undefined {
+    const shapes = this.payloads.map(({ shape }) => shape);
+    const fills = this.canFill(isIntercepted);
+    const [untyped] = fills ? shapes.flatMap(reachable).flatMap((plan) => plan.untyped) : [];
+    if (untyped) return untypedDoubt(untyped);
+    if (this.declared) return fills && !this.hasWork ? NOTHING_TO_STAMP : undefined;
+    if (!isIntercepted) return undefined;
+    const isMessage = ['message', 'grpc', 'event'].includes(this.kind!);
+    if (isMessage && shapes.length > 0 && !this.isBoundToMethod) return MESSAGE;
+    const isExplicit = this.isBoundToMethod && this.kind === 'http';
+    if (fills && !isExplicit && shapes.some(hasMappedFields)) return MAPPED_TYPE;
+    return this.doubtOfClass(fills);
+  }
+
+  private doubtOfClass(fills: boolean): string | undefined {
+    // The arguments of a GraphQL query are filters, and often lists of scalars.
+    if (!state.hasMarks || this.kind === 'query' || this.kind === 'field') return undefined;
+    const types = this.parameters.flatMap(({ source, type }) =>
+      source === 'payload' ? [type] : [],
+    );
+    const plans = reachable({ plans: types.flatMap((type) => planOfType(type) ?? []) });
+    const [untyped] = fills ? plans.flatMap((plan) => plan.untyped) : [];
+    const doubt = types.some(isUnknownType) ? UNKNOWN_CLASS : untyped && untypedDoubt(untyped);
+    if (!doubt || this.isBoundToMethod) return doubt;
+    const takesMarks = (method: string): boolean =>
+      new Route(this.host, method).payloads.length > 0;
+    return methodsOf(this.host).some(takesMarks) ? doubt : undefined;
+  }
+
+  private readPayloads(options: Declaration['options'] | undefined): Payload[] {
+    const all = this.parameters.filter(({ source }) => source === 'payload');
+    const marked = all.flatMap((it) => withPlan(it, planOfType(it.type)) ?? []);
+    const [dto, fields] = [options?.get('dto'), options?.get('fields')];
+    if (dto && fields) refuse(fields, 'Give dto or fields, not both.');
+    const plan = dto ? markedClass(dto) : fields && planOfPaths(fields.value);
+    if (!plan) return marked;
+
+    // The hint is for the one parameter that needs it or, of several, for the whole payload.
+    const possible = all.filter(({ type }) => isUnknownType(type) || isDtoClass(type));
+    const unmarked = possible.filter(({ index }) => !marked.some((it) => it.index === index));
+    const candidates = unmarked.length > 0 ? unmarked : possible;
+    if (candidates.length === 0) return [];
+    const hinted = candidates.length > 1 ? unmarked.find(({ key }) => !key) : candidates[0];
+    const fix = `It fits several parameters of ${this.name}. Take the payload as one.`;
+    if (!hinted) return refuse((dto ?? fields)!, fix);
+    return [withPlan(hinted, plan)!, ...marked.filter(({ index }) => index !== hinted.index)];
+  }
+}
+
+const NOTHING_TO_STAMP =
+  'has nothing to stamp. Give it a payload whose class has a @SnowflakeId() field. For an array, ' +
+  "an interface or a schema, use @StampIds({ dto: ItemDto }) or @StampIds({ fields: ['id'] }).";
+const MESSAGE =
+  'takes a message, which may create a row or carry the IDs of one. Add @StampIds() for new IDs, ' +
+  '@KeepIds() for those that arrive, or @StampIds({ keep: true }) for both.';
+const MAPPED_TYPE =
+  'takes a mapped type such as PartialType, which may be an update or a search. Add @StampIds() ' +
+  'for new IDs, @StampIds({ request: false }) for none, or @KeepIds() for those that arrive.';
+const UNKNOWN_CLASS =
+  'takes a payload whose class is unknown, such as an array or an interface. Name the class: ' +
+  '@StampIds({ dto: ItemDto }) gives new IDs, and @StampIds({ dto: ItemDto, request: false }) ' +
+  'gives none. If the payload has no marked field, add @KeepIds().';
+const untypedDoubt = (property: string): string =>
+  `takes ${property}, which holds DTOs of an unknown class. Add @Type(() => ItemDto) to it.`;
+
+function withPlan(parameter: metadata.Parameter, plan: Plan | undefined): Payload | undefined {
+  const container = parameter.type === Array ? 'list' : undefined;
+  const shape: Shape | undefined = plan && { container, plans: [plan] };
+  return shape && hasFields(shape) ? { ...parameter, shape } : undefined;
+}
+
+/** A gRPC stream arrives as an `Observable`. */
+function isDtoClass(type: unknown): boolean {
+  return planOfType(type) !== undefined && !('subscribe' in (type as Type).prototype);
+}
+
+function markedClass(given: Setting): Plan {
+  const plan = planOfType(given.value);
+  if (plan && hasFields({ plans: [plan] })) return plan;
+  return refuse(given, 'Use a class with a @SnowflakeId() field.');
+}
+
+function readReply(response: Setting | undefined): Shape | undefined {
+  if (!response || response.value === false) return undefined;
+  return { plans: response.value === true ? [] : [markedClass(response)] };
+}
+
+export function methodsOf(host: Type): string[] {
+  return new MetadataScanner().getAllMethodNames(host.prototype as object);
+}
+
+export function handlerOf(host: Type, method: string): object {
+  return (host.prototype as Record<string, object>)[method];
+}
+
+const routes = new WeakMap<Type, Map<object, Route>>();
+
+export function routeOf(host: Type, handler: { name: string }): Route {
+  let route = routes.get(host)?.get(handler);
+  if (route) return route;
+  // A decorator that wraps a method may not keep its name.
+  const method = methodsOf(host).find((name) => handlerOf(host, name) === handler);
+  route = new Route(host, method ?? handler.name);
+  routes.set(host, (routes.get(host) ?? new Map<object, Route>()).set(handler, route));
+  return route;
+}

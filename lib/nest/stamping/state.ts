@@ -1,0 +1,51 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { processState } from '../../process-state.js';
+
+/** A call of a handler, as the code that runs in its pipes sees it. */
+interface CallInPipes {
+  keeps(value: unknown): boolean;
+}
+
+/** What stamping remembers for the whole process. */
+class StampingState {
+  /** Whether `@SnowflakeId()` has been used at all. */
+  private marked = false;
+  private readonly stamped = new WeakSet<object>();
+  private readonly storage = new AsyncLocalStorage<CallInPipes>();
+  private readonly inPipes = new Set<CallInPipes>();
+
+  get hasMarks(): boolean {
+    return this.marked;
+  }
+
+  noteMark(): void {
+    this.marked = true;
+  }
+
+  /** Lets an instance pass its rules when the handler validates it again. */
+  noteStamped(dto: object): void {
+    this.stamped.add(dto);
+  }
+
+  isStamped(dto: object): boolean {
+    return this.stamped.has(dto);
+  }
+
+  /** Nest tells a pipe nothing of the call that it serves, so the async context does. */
+  enter<Result>(call: CallInPipes, startPipes: () => Result): Result {
+    this.inPipes.add(call);
+    return this.storage.run(call, startPipes);
+  }
+
+  currentCall(): CallInPipes | undefined {
+    const call = this.storage.getStore();
+    return call && this.inPipes.has(call) ? call : undefined;
+  }
+
+  /** Before Node 24, a storage in use slows every promise. So it is on only while pipes run. */
+  leave(call: CallInPipes): void {
+    if (this.inPipes.delete(call) && this.inPipes.size === 0) this.storage.disable();
+  }
+}
+
+export const state = processState('stamping', () => new StampingState());
