@@ -7,7 +7,7 @@ import {
   SnowflakePrimaryColumn,
   SnowflakeSubscriber,
 } from '../../lib/integrations/typeorm.js';
-import { compile, fault, service, T } from './boot.js';
+import { compile, fault, service } from './boot.js';
 
 /** As a number, it ends in 500. */
 export const ID = '1785223470585921538';
@@ -130,17 +130,15 @@ export function typeormSuite(connect, column = {}) {
     expect(await orders.count()).toBe(0);
   });
 
-  test('an insert that waits for the generator leaves the event loop free', async () => {
-    // Two IDs for each tick, and only a timer moves the clock.
-    let now = T;
+  test('a later subscriber sees each ID, also while ticks fill up', async () => {
     const layout = { timestampBits: 41, workerBits: 10, sequenceBits: 1 };
-    const options = { layout, sequenceStart: 'zero', onClockBackwards: 'wait', clock: () => now };
-    const slow = await service({ workerId: 1, ...options });
-    const timer = setInterval(() => now++, 1);
-    const rows = [...'abcdefghi'].map((sku) => ({ sku }));
-    await orders.insert(rows).finally(() => clearInterval(timer));
-    expect(await orders.find({ order: { id: 'ASC' } })).toMatchObject(rows);
-    expect(slow.status()).toMatchObject({ issued: 9, driftMs: 0 });
+    const slow = await service({ workerId: 1, layout });
+    const seen = [];
+    source.subscribers.push({ beforeInsert: ({ entity }) => void seen.push(entity.id) });
+    const rows = Array.from({ length: 200 }, (_, at) => ({ sku: `row ${at}` }));
+    const { identifiers } = await orders.insert(rows).finally(() => source.subscribers.pop());
+    expect(seen).toEqual(identifiers.map(({ id }) => id));
+    expect(slow.status().waits).toBeGreaterThan(0);
   });
 
   test('leaves nothing for a migration to change', async () => {

@@ -1,5 +1,5 @@
 import type { EntityMetadata, ObjectLiteral } from 'typeorm';
-import { issueId } from '../../generator/generator.js';
+import { issuerOf } from '../../generator/generator.js';
 import type { SnowflakeShardOptions } from '../../format/shard.js';
 import { runningGenerator } from '../../nest/current-generator.js';
 import { type ColumnMetadata, fillOptionsOf } from './columns.js';
@@ -77,7 +77,10 @@ function newId(
   key: ColumnMetadata,
   ...options: [SnowflakeShardOptions?]
 ): string | Promise<string> {
-  return issueId(runningGenerator(fillOptionsOf(key)?.generator), ...options);
+  const generator = runningGenerator(fillOptionsOf(key)?.generator);
+  // A wait for the next tick blocks, so that later subscribers see the ID under any load.
+  const isRenewing = issuerOf(generator)?.pendingRenewal() !== undefined;
+  return isRenewing ? generator.nextIdAsync(...options) : generator.nextId(...options);
 }
 
 function isEmpty(entity: ObjectLiteral, key: ColumnMetadata): boolean {

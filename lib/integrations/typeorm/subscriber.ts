@@ -16,7 +16,7 @@ const insertsByRunner = new WeakMap<QueryRunner, Inserts>();
 
 /**
  * Fills each empty `SnowflakePrimaryColumn`. Unlike a `@BeforeInsert()` method, a subscriber also
- * sees plain objects, and can wait for the generator without blocking.
+ * sees plain objects, and can wait for a lease's renewal.
  * @example
  * TypeOrmModule.forRoot({ type: 'postgres', subscribers: [SnowflakeSubscriber] })
  */
