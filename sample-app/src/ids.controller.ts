@@ -1,6 +1,6 @@
-import { Controller, Get, Param, Post, Query, ServiceUnavailableException } from '@nestjs/common';
+import { Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
-import { ParseSnowflakePipe, SnowflakeError, SnowflakeService } from 'nestjs-snowflake-id';
+import { ParseSnowflakePipe, SnowflakeService } from 'nestjs-snowflake-id';
 import type { SnowflakeParts } from 'nestjs-snowflake-id';
 import { ApiSnowflakeParam } from 'nestjs-snowflake-id/swagger';
 import { IsCount } from './query.js';
@@ -17,12 +17,7 @@ export class IdsController {
   @Post()
   @ApiOperation({ summary: 'Make new IDs' })
   create(@Query() { count }: NewIdsQuery): { ids: string[] } {
-    try {
-      return { ids: this.ids.nextIds(count) };
-    } catch (error) {
-      if (!(error instanceof SnowflakeError)) throw error;
-      throw new ServiceUnavailableException(`No ID can be issued now (${error.code}).`);
-    }
+    return { ids: this.ids.nextIds(count) };
   }
 
   @Get(':id')

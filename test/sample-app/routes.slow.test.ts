@@ -190,7 +190,9 @@ describe('/health', () => {
     const clock = jest.spyOn(Date, 'now').mockReturnValue(Date.now() - 3_600_000);
     try {
       await http.get('/health').expect(503, /CLOCK_BACKWARDS/);
-      await http.post('/ids').expect(503);
+      // The page shows this message.
+      const { body } = await http.post('/ids').expect(503);
+      expect(body.message).toContain('CLOCK_BACKWARDS');
       await http
         .post('/orders')
         .send({ items: [tea] })
