@@ -10,7 +10,6 @@ export { SnowflakeError, type SnowflakeErrorCode } from './format/error.js';
 export type { SnowflakeIdInput } from './format/id.js';
 export type { SnowflakeParts } from './format/layout.js';
 export type { LayoutName, LayoutOptions } from './format/presets.js';
-export type { SnowflakeRange } from './format/range.js';
 export { LAYOUT_NAMES } from './options/read-layout.js';
 
 /** The server's `layout` and `epoch`. */

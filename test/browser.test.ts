@@ -4,7 +4,7 @@ import { expect, it } from '@jest/globals';
 import { buildSync } from 'esbuild';
 
 const [{ text }] = buildSync({
-  stdin: { contents: "export { createCodec } from 'nestjs-snowflake-id/browser'", resolveDir: '.' },
+  stdin: { contents: "export * from 'nestjs-snowflake-id/browser'", resolveDir: '.' },
   bundle: true,
   minify: true,
   platform: 'browser',

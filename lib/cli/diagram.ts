@@ -1,6 +1,23 @@
 import { iso } from '../format/instant.js';
-import type { Layout, LayoutField, SnowflakeParts } from '../format/layout.js';
+import type { Layout, SnowflakeParts } from '../format/layout.js';
 import { timeSqlOf } from './sql.js';
+
+/** One bit field of an ID. */
+interface LayoutField {
+  name: keyof SnowflakeParts;
+  bits: number;
+}
+
+/** The fields that a layout has, from high bits to low. */
+function fieldsOf(layout: Layout): LayoutField[] {
+  const node = { datacenterId: layout.datacenterBits, workerId: layout.workerBits };
+  const sequence = { sequence: layout.sequenceBits };
+  const middle =
+    layout.order === 'worker-sequence' ? { ...node, ...sequence } : { ...sequence, ...node };
+  return Object.entries({ timestamp: layout.timestampBits, ...middle, shard: layout.shardBits })
+    .map(([name, bits]) => ({ name, bits }) as LayoutField)
+    .filter(({ bits }) => bits > 0);
+}
 
 /** A row of `bits` cut into fields, with a line from each field down to its label. */
 function draw(
@@ -22,14 +39,14 @@ function draw(
 
 export function describeId(layout: Layout, id: string, parts: SnowflakeParts): string {
   const bits = BigInt(id).toString(2).padStart(layout.bits, '0');
-  const diagram = draw(layout.fields, bits, ({ name }) =>
+  const diagram = draw(fieldsOf(layout), bits, ({ name }) =>
     name === 'timestamp' ? `${iso(parts[name])} (${parts[name]})` : String(parts[name]),
   );
   return `${id} (${layout.name})\n${diagram}`;
 }
 
 export function describeLayout(layout: Layout): string {
-  const { fields } = layout;
+  const fields = fieldsOf(layout);
   // The sequence has the s, so the shard gets the k of its key.
   const letters = fields.map(({ name, bits }) => (name === 'shard' ? 'k' : name[0]).repeat(bits));
   const count = (value: number): string => value.toLocaleString('en-US');

@@ -1,11 +1,8 @@
 import { compareIds } from './compare.js';
 import { toDecimal } from './decimal.js';
 import { decode, encode, type SnowflakeEncoding } from './encoding.js';
-import { integerArgument, invalidArgument, refuseOtherKeys } from './error.js';
 import { isId, readId, type SnowflakeIdInput } from './id.js';
-import { instantArgument, iso } from './instant.js';
 import type { Layout, SnowflakeParts } from './layout.js';
-import { rangeOf, type SnowflakeRange } from './range.js';
 
 /** The same symbol in the ESM and CommonJS copies of the library. */
 export const LAYOUT = Symbol.for('nestjs-snowflake-id/layout');
@@ -31,39 +28,6 @@ export class IdCodec {
     return this[LAYOUT].unpack(readId(id, this[LAYOUT].bits));
   }
 
-  /**
-   * The inverse of {@link parse}, for fixtures. Fields left out are 0. The same parts always give
-   * the same ID, so for existing rows use `backfill`.
-   */
-  compose(
-    parts: Partial<Omit<SnowflakeParts, 'timestamp'>> & { timestamp: Date | number },
-  ): string {
-    const layout = this[LAYOUT];
-    const {
-      timestamp,
-      datacenterId = 0,
-      workerId = 0,
-      sequence = 0,
-      shard = 0,
-      ...rest
-    } = { ...parts };
-    refuseOtherKeys(rest, 'timestamp, datacenterId, workerId, sequence, shard');
-    const tick = layout.tickAt(instantArgument('timestamp', timestamp));
-    const ticks = 2 ** layout.timestampBits;
-    if (tick < 0 || tick >= ticks) {
-      const span = `${iso(layout.epoch)} to ${iso(layout.startOf(ticks) - 1)}`;
-      throw invalidArgument('timestamp', timestamp, `Pass a time from ${span}.`);
-    }
-    const node = layout.nodeOf(
-      integerArgument('datacenterId', datacenterId, 0, layout.datacenters - 1),
-      integerArgument('workerId', workerId, 0, layout.workers - 1),
-    );
-    const id = { high: 0, low: 0 };
-    integerArgument('sequence', sequence, 0, layout.idsPerTick - 1);
-    layout.pack(id, tick, node, sequence, integerArgument('shard', shard, 0, layout.shards - 1));
-    return toDecimal(id);
-  }
-
   /** Whether a value is an ID that this layout can hold. It never throws, and needs no `this`. */
   isValid(value: unknown): boolean {
     return isId(value, this[LAYOUT].bits);
@@ -77,17 +41,6 @@ export class IdCodec {
    */
   compare(this: void, a: SnowflakeIdInput, b: SnowflakeIdInput): number {
     return compareIds(a, b);
-  }
-
-  /**
-   * The lowest and highest ID that can be stamped from one time to another, both included.
-   * The bounds fit a signed `BIGINT`. Where the layout has no such time, `min` is above `max`.
-   * @example
-   * const { min, max } = ids.rangeOf(new Date('2025-01-01'), Date.now());
-   * await pool.query('SELECT * FROM orders WHERE id BETWEEN $1 AND $2', [min, max]);
-   */
-  rangeOf(from: Date | number, to: Date | number): SnowflakeRange {
-    return rangeOf(this[LAYOUT], instantArgument('from', from), instantArgument('to', to));
   }
 
   /**

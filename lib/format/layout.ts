@@ -14,12 +14,6 @@ export interface SnowflakeParts {
   shard?: number;
 }
 
-/** One bit field of an ID. */
-export interface LayoutField {
-  name: keyof SnowflakeParts;
-  bits: number;
-}
-
 /** The 32 bits of an ID from bit `shift` up. */
 function wordAt({ high, low }: Uint64, shift: number): number {
   // Shift counts wrap at 32, so the high word moves in two steps.
@@ -95,17 +89,6 @@ export class Layout implements Required<LayoutOptions> {
     const isSplit = order === 'sequence-worker' && shardBits > 0;
     const rest = isSplit ? `${sequenceBits}-${shardBits}` : sequenceBits + shardBits;
     this.signature = `${epoch}-${this.timeUnitMs}ms-${order}-${nodeBits}-${rest}`;
-  }
-
-  /** The fields that it has, from high bits to low. */
-  get fields(): LayoutField[] {
-    const node = { datacenterId: this.datacenterBits, workerId: this.workerBits };
-    const sequence = { sequence: this.sequenceBits };
-    const middle =
-      this.order === 'worker-sequence' ? { ...node, ...sequence } : { ...sequence, ...node };
-    return Object.entries({ timestamp: this.timestampBits, ...middle, shard: this.shardBits })
-      .map(([name, bits]) => ({ name, bits }) as LayoutField)
-      .filter(({ bits }) => bits > 0);
   }
 
   /** Whether both make the same IDs for equally long, so that they can share one sequence. */

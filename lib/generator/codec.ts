@@ -1,15 +1,15 @@
-import { type ShardKey, shardOfKey } from '../format/shard.js';
-import { jumpHash } from '../format/jump-hash.js';
-import {
-  backfill,
-  type SnowflakeBackfill,
-  type SnowflakeBackfillOptions,
-} from '../format/backfill.js';
+import { backfill, type SnowflakeBackfill } from '../format/backfill.js';
+import type { SnowflakeBackfillOptions } from '../format/backfill.js';
 import { hide, IdCodec, LAYOUT } from '../format/codec.js';
+import { compose, type PartsInput } from '../format/compose.js';
 import { toDecimal } from '../format/decimal.js';
 import { integerArgument, SnowflakeError } from '../format/error.js';
 import { readId, type SnowflakeIdInput } from '../format/id.js';
+import { instantArgument } from '../format/instant.js';
+import { jumpHash } from '../format/jump-hash.js';
 import type { Layout } from '../format/layout.js';
+import { rangeOf, type SnowflakeRange } from '../format/range.js';
+import { type ShardKey, shardOfKey } from '../format/shard.js';
 import type { PublicIds } from './public-id.js';
 
 export interface CodecSettings {
@@ -28,6 +28,25 @@ export class SnowflakeCodec extends IdCodec {
   constructor(settings: CodecSettings) {
     super(settings.layout);
     hide(this, PUBLIC_IDS, settings.publicIds);
+  }
+
+  /**
+   * The inverse of {@link parse}, for fixtures. Fields left out are 0. The same parts always give
+   * the same ID, so for existing rows use {@link backfill}.
+   */
+  compose(parts: PartsInput): string {
+    return compose(this[LAYOUT], parts);
+  }
+
+  /**
+   * The lowest and highest ID that can be stamped from one time to another, both included.
+   * The bounds fit a signed `BIGINT`. Where the layout has no such time, `min` is above `max`.
+   * @example
+   * const { min, max } = ids.rangeOf(new Date('2025-01-01'), Date.now());
+   * await pool.query('SELECT * FROM orders WHERE id BETWEEN $1 AND $2', [min, max]);
+   */
+  rangeOf(from: Date | number, to: Date | number): SnowflakeRange {
+    return rangeOf(this[LAYOUT], instantArgument('from', from), instantArgument('to', to));
   }
 
   /**
