@@ -6,12 +6,12 @@ import { isId } from '../../format/id.js';
 import type { Generators } from '../generators.js';
 import { BIGINT_BITS, inputFault } from '../validation/check.js';
 import { badRequest, fail } from './errors.js';
-import { type Blank, fill, fillReply } from './issue.js';
+import { type Blank, fill, fillReply, mergeRepeats } from './issue.js';
 import { defaultOf, NOT_FROM_CLIENT } from './marker.js';
 import type { Fields, IdField } from './plan.js';
-import { type Route, type Row, type Rule, TABLE } from './route.js';
+import type { Route, Row, Rule } from './route.js';
 import { state } from './state.js';
-import { classOf, Place, SHALLOW, Walk } from './walk.js';
+import { classOf, Place, Walk } from './walk.js';
 
 const CALL = Symbol.for('nestjs-snowflake-id/call');
 
@@ -19,7 +19,7 @@ interface Carrier {
   [CALL]?: Call;
 }
 
-const NO_FIELDS: IdField[] = [];
+const OWN = { isShared: () => false };
 
 /** A pipe may give one plain default to every call. */
 const isPlain = (value: object): boolean => !classOf(value);
@@ -28,8 +28,8 @@ const isPlain = (value: object): boolean => !classOf(value);
 export class Call {
   /** The objects of each payload, as they went into the pipes. */
   private readonly sent: Place[][] = [];
-  private kept: Set<string> | undefined;
-  private request: Carrier | undefined;
+  private kept: Set<string> | undefined = undefined;
+  private request: Carrier | undefined = undefined;
 
   constructor(
     private readonly route: Route,
@@ -59,12 +59,7 @@ export class Call {
       return from(this.fail(error));
     }
     if (this.request) this.request[CALL] = this;
-    const leave = (): void => this.leavePipes();
-    const replies =
-      this.request && !this.kept
-        ? next.handle()
-        : state.enter(this, () => next.handle()).pipe(tap({ error: leave, complete: leave }));
-
+    const replies = this.request && !this.kept ? next.handle() : this.enterPipes(next);
     const { reply: shape } = this.route;
     if (!shape) return replies;
     return replies.pipe(
@@ -80,24 +75,16 @@ export class Call {
   /** Stamps the output of the pipes, in `args`. There is a promise if that waits or fails. */
   stamp(args: unknown[]): Promise<void> | undefined {
     try {
-      const holder = new Place(args as unknown as Fields);
-      const missing = this.kept && new Set(this.kept);
-      const found = this.route.payloads.map(({ index, shape }, at) => {
-        const { places } = new Walk(holder, index, shape, {
-          isShared: isPlain,
-          before: this.sent[at],
-        });
-        return this.findBlanks(places, missing);
-      });
-      if (missing?.size) throw this.droppedId();
-      const [blanks, repeats] = found.length > 1 ? this.withoutRepeats(found) : [found[0]];
-      const wait = fill(blanks, this.generators);
-      if (wait) return wait.then(() => this.share(found, repeats), this.fail.bind(this));
-      this.share(found, repeats);
-      return undefined;
+      return fill(this.findBlanks(args), this.generators)?.catch((error) => this.fail(error));
     } catch (error) {
       return this.fail(error);
     }
+  }
+
+  /** Without a request to carry it, or with IDs that a validator must let pass, it takes this. */
+  private enterPipes(next: CallHandler): Observable<unknown> {
+    const leave = (): void => this.leavePipes();
+    return state.enter(this, () => next.handle()).pipe(tap({ error: leave, complete: leave }));
   }
 
   private leavePipes(): void {
@@ -115,15 +102,16 @@ export class Call {
     const holder = new Place((this.request ?? args) as Fields);
     const name = this.request ? 'body' : transport === 'rpc' ? 0 : 1;
     // The handlers of an event share its payload, and the uses of a GraphQL variable its value.
-    const isShared = (value: object): boolean =>
-      transport === 'graphql' ? value !== args[1] : transport !== 'http';
+    const options = this.request
+      ? OWN
+      : { isShared: (value: object) => transport !== 'graphql' || value !== args[1] };
     for (const { key, shape } of this.route.payloads) {
-      const whole = Object(holder.value[name]) as Fields;
-      const parent = key ? new Place(whole, isShared(whole), holder, name) : holder;
-      const { places } = new Walk(parent, key || name, shape, { isShared });
+      const whole = key && (Object(holder.value[name]) as Fields);
+      const parent = whole ? new Place(whole, options.isShared(whole), holder, name) : holder;
+      const { places } = new Walk(parent, key || name, shape, options);
       this.sent.push(places);
       for (const place of places) {
-        for (const field of place.plan?.fields ?? NO_FIELDS) {
+        for (const field of place.fields) {
           const id = this.idToKeep(place, field, false);
           if (id === undefined) place.remove(field);
           else (this.kept ??= new Set()).add(id);
@@ -133,25 +121,35 @@ export class Call {
   }
 
   /** Applies the table again, since a pipe can bring out IDs, as when it parses JSON text. */
-  private findBlanks(places: Place[], missing: Set<string> | undefined): Blank[] {
+  private findBlanks(args: unknown[]): Blank[] {
+    const { payloads } = this.route;
+    const holder = new Place(args as unknown as Fields);
+    const missing = this.kept && new Set(this.kept);
     const blanks: Blank[] = [];
-    for (const place of places) {
-      for (const field of place.plan?.fields ?? NO_FIELDS) {
-        const id = this.idToKeep(place, field, true);
-        if (id !== undefined) {
-          place.write(field, id);
-          missing?.delete(id);
-        } else if (this.ruleAt(place).fills) blanks.push({ place, field });
-        else place.remove(field);
-        if (classOf(place.value)) state.noteStamped(place.value);
+    for (let at = 0; at < payloads.length; at++) {
+      const [{ index, key, shape }, before] = [payloads[at], this.sent[at] ?? []];
+      const { places } = new Walk(holder, index, shape, { isShared: isPlain, before });
+      // Audit logs read the new IDs in `req.body`, of which a pipe may have made a copy.
+      const body = this.request && places[0] !== before[0] ? before[0]?.value : undefined;
+      for (const place of places) {
+        for (const field of place.fields) {
+          const id = this.idToKeep(place, field, true);
+          if (id !== undefined) {
+            place.write(field, id);
+            missing?.delete(id);
+          } else if (this.ruleAt(place).fills) {
+            const original = body && place.counterpartIn(body);
+            blanks.push({ place, field, key, copies: original && [new Place(original)] });
+          } else place.remove(field);
+        }
       }
     }
-    return blanks;
+    if (missing?.size) throw droppedId(this.route);
+    return payloads.length > 1 ? mergeRepeats(blanks) : blanks;
   }
 
   private ruleAt({ parent, shape }: Place): Rule {
-    const { top, below } = TABLE[this.row];
-    return parent!.shape || shape!.container ? below : top;
+    return parent!.shape || shape!.container ? this.row.below : this.row.top;
   }
 
   /** The ID in a field, if there is one and the table keeps it. Throws if the table refuses it. */
@@ -159,7 +157,7 @@ export class Call {
     const { sent } = this.ruleAt(place);
     if (sent === 'remove') return undefined;
     let id: string | undefined;
-    for (const key of [...field.keys, ...field.twinKeys]) {
+    for (const key of field.allKeys) {
       const value = place.value[key];
       if (this.isEmpty(value, sent)) continue;
       const isNew = isAfterPipes && !this.keeps(value);
@@ -186,42 +184,12 @@ export class Call {
     const bits = layoutOf(this.generators.find(generator))?.bits ?? BIGINT_BITS;
     return type === 'number' ? Math.min(bits, 53) : bits;
   }
+}
 
-  private droppedId(): SnowflakeError {
-    return new SnowflakeError(
-      'INVALID_OPTION',
-      `A pipe of ${this.route.name} dropped or changed an ID that was to be kept. Let the field ` +
-        'through, for example by adding it to the schema or by giving it @Expose().',
-    );
-  }
-
-  /** A handler can take the payload and also a part of it. An object in both gets one ID. */
-  private withoutRepeats(found: Blank[][]): [Blank[], Map<Blank, Blank>] {
-    const firsts = new Map<unknown, Blank>();
-    const repeats = new Map<Blank, Blank>();
-    this.route.payloads.forEach(({ key }, at) => {
-      for (const blank of found[at]) {
-        const { place, field } = blank;
-        const path = place.depth < SHALLOW && (key ? `${key}.` : '') + place.pathTo(field.keys[0]);
-        const first = firsts.get(path || blank);
-        if (first) repeats.set(blank, first);
-        else firsts.set(path || blank, blank);
-      }
-    });
-    return [[...firsts.values()], repeats];
-  }
-
-  /** Gives the new IDs to the other views of the payload. Audit logs read them in `req.body`. */
-  private share(found: Blank[][], repeats: Map<Blank, Blank> | undefined): void {
-    const idOf = ({ place, field }: Blank): string => String(place.value[field.keys[0]]);
-    repeats?.forEach((first, { place, field }) => place.write(field, idOf(first)));
-    if (!this.request) return;
-    found.forEach((blanks, at) => {
-      const [top] = this.sent[at];
-      for (const blank of blanks) {
-        const original = blank.place.counterpartIn(top?.value);
-        if (original) new Place(original).write(blank.field, idOf(blank));
-      }
-    });
-  }
+function droppedId({ name }: Route): SnowflakeError {
+  return new SnowflakeError(
+    'INVALID_OPTION',
+    `A pipe of ${name} dropped or changed an ID that was to be kept. Let the field through, for ` +
+      'example by adding it to the schema or by giving it @Expose().',
+  );
 }

@@ -5,12 +5,16 @@ import { issueId, tooWideForNumber } from '../../generator/generator.js';
 import type { Generator, Generators } from '../generators.js';
 import { badRequest } from './errors.js';
 import type { Fields, IdField, Shape } from './plan.js';
-import { Place, Walk } from './walk.js';
+import { Place, SHALLOW, Walk } from './walk.js';
 
 /** A field of one object that needs a new ID. */
 export interface Blank {
   readonly place: Place;
   readonly field: IdField;
+  /** The part of the payload that its parameter takes. */
+  readonly key?: string;
+  /** Other copies of the object, which get the same ID. */
+  copies?: Place[];
 }
 
 /** The generator of a field. Throws if the app has none, or if its layout does not suit the field. */
@@ -35,16 +39,34 @@ export function fill(blanks: Blank[], generators: Generators, from = 0): Promise
     const id = shardKey === undefined ? issueId(generator) : issueId(generator, { shardKey });
     if (typeof id === 'object') {
       return id.then((awaited) => {
-        place.write(field, awaited);
+        write(blanks[at], awaited);
         return fill(blanks, generators, at + 1);
       });
     }
-    place.write(field, id);
+    write(blanks[at], id);
   }
   return undefined;
 }
 
-export function firstValue(object: Fields, keys: string[] = []): unknown {
+function write({ place, field, copies }: Blank, id: string): void {
+  place.write(field, id);
+  if (copies) for (const copy of copies) copy.write(field, id);
+}
+
+/** A handler can take the payload and also a part of it. An object that is in both gets one ID. */
+export function mergeRepeats(blanks: Blank[]): Blank[] {
+  const firsts = new Map<unknown, Blank>();
+  for (const blank of blanks) {
+    const { place, field, key } = blank;
+    const path = place.depth < SHALLOW && (key ? `${key}.` : '') + place.pathTo(field.keys[0]);
+    const first = firsts.get(path || blank);
+    if (first) (first.copies ??= []).push(place);
+    else firsts.set(path || blank, blank);
+  }
+  return [...firsts.values()];
+}
+
+function firstValue(object: Fields, keys: string[]): unknown {
   return keys.map((key) => object[key]).find((value) => (value ?? '') !== '');
 }
 
@@ -53,9 +75,9 @@ function shardKeyFor(place: Place, field: IdField, generator: Generator): ShardK
   if (field.shardKeys) return readKey(place, field.shardKeys, generator);
   if (!layoutOf(generator)?.shardBits) return undefined;
   let parent = place.parent;
-  while (parent && !parent.plan?.fields.length) parent = parent.parent;
+  while (parent && parent.fields.length === 0) parent = parent.parent;
   if (!parent) return undefined;
-  const [{ keys, shardKeys }] = parent.plan!.fields;
+  const [{ keys, shardKeys }] = parent.fields;
   if (firstValue(parent.value, keys) !== undefined) return readKey(parent, keys, generator);
   if (shardKeys) return readKey(parent, shardKeys, generator);
   throw badRequest(
@@ -87,7 +109,7 @@ export async function fillReply(
   const blanks: Blank[] = [];
   const { places } = new Walk(holder, 'reply', shape, { isShared: () => true, everywhere: true });
   for (const place of places) {
-    for (const field of place.plan?.fields ?? []) {
+    for (const field of place.fields) {
       const id = firstValue(place.value, field.keys) as ShardKey | undefined;
       if (id === undefined) blanks.push({ place, field });
       else if (field.twinKeys.some((key) => !place.value[key])) place.write(field, String(id));

@@ -10,6 +10,7 @@ export type Fields = Record<string, unknown>;
 export interface IdField extends Pick<Marker, 'type' | 'generator'> {
   readonly keys: string[];
   readonly twinKeys: string[];
+  readonly allKeys: string[];
   readonly shardKeys?: string[];
   /** The class that it is a field of, if there is one. */
   readonly dto?: Type;
@@ -52,9 +53,11 @@ export function planOf(dto: Type): Plan {
   const markers = markersOf(dto);
   for (const [name, { key, type, generator, twin, shardKey }] of markers) {
     if (name !== key) continue;
+    const keys = keysOf(key);
     const twinKeys = twin && markers.has(twin) ? keysOf(twin) : [];
     const shardKeys = shardKey ? keysOf(shardKey) : undefined;
-    plan.fields.push({ dto, type, generator, keys: keysOf(key), twinKeys, shardKeys });
+    const allKeys = [...keys, ...twinKeys];
+    plan.fields.push({ dto, type, generator, keys, twinKeys, allKeys, shardKeys });
   }
   const allRules = metadata.lineage(dto).flatMap(metadata.ownRules);
   for (const name of metadata.decoratedKeys(dto)) {
@@ -127,7 +130,8 @@ export function planOfPaths(paths: unknown): Plan {
       if (!branch) plan.branches.push((branch = { key, plans: [emptyPlan()] }));
       [plan] = branch.plans;
     }
-    plan.fields.push({ type: 'string', keys: keys.slice(-1), twinKeys: [] });
+    const last = keys.slice(-1);
+    plan.fields.push({ type: 'string', keys: last, twinKeys: [], allKeys: last });
   }
   return root;
 }

@@ -18,8 +18,11 @@ const FILL: Rule = { sent: 'keep', fills: true };
 const KEEP: Rule = { sent: 'keep', fills: false };
 const REFUSE: Rule = { sent: 'refuse', fills: false };
 
-/** The whole behaviour, for the top object of a payload and for the objects below it. */
-export const TABLE = {
+/** The rules for the top object of a payload, and for the objects below it. */
+export type Row = Record<'top' | 'below', Rule>;
+
+/** The whole behaviour. docs/dtos.md has the same table. */
+const TABLE = {
   create: { top: REPLACE, below: REPLACE },
   fill: { top: FILL, below: FILL },
   merge: { top: REMOVE, below: FILL },
@@ -28,11 +31,9 @@ export const TABLE = {
   refuse: { top: REFUSE, below: REFUSE },
 };
 
-export type Row = keyof typeof TABLE;
-
 /** What `@StampIds()` or `@KeepIds()` says. */
 export interface Declaration {
-  readonly row: Row;
+  readonly row: keyof typeof TABLE;
   readonly options: { get(key: string): ReturnType<OptionBag<string>['get']> };
 }
 
@@ -69,7 +70,7 @@ export class Route {
   readonly endsWithInterceptor: boolean;
   readonly isBound: boolean;
   private readonly isBoundToMethod: boolean;
-  private readonly declared: Row | undefined;
+  private readonly declared: Declaration['row'] | undefined;
 
   constructor(
     readonly host: Type,
@@ -101,11 +102,11 @@ export class Route {
   /** The row of the table for one call. Only HTTP gives a `method`. */
   rowFor(isIntercepted: boolean, method?: string): Row {
     const { declared, kind } = this;
-    if (declared === 'fill' && (method === 'PUT' || method === 'PATCH')) return 'merge';
-    if (declared) return declared;
-    if (!isIntercepted) return kind === 'event' && !method ? 'keep' : 'refuse';
-    if (method) return method === 'POST' ? 'create' : 'update';
-    return kind === 'query' || kind === 'field' ? 'update' : 'create';
+    if (declared === 'fill' && (method === 'PUT' || method === 'PATCH')) return TABLE.merge;
+    if (declared) return TABLE[declared];
+    if (!isIntercepted) return kind === 'event' && !method ? TABLE.keep : TABLE.refuse;
+    if (method) return method === 'POST' ? TABLE.create : TABLE.update;
+    return kind === 'query' || kind === 'field' ? TABLE.update : TABLE.create;
   }
 
   /** Whether any call can give the payload new IDs. */
@@ -113,7 +114,7 @@ export class Route {
     const { POST, ALL } = RequestMethod;
     const canPost = [POST, ALL].includes(metadata.httpMethodOf(this.handler)!);
     const method = this.kind === 'http' ? (canPost ? 'POST' : 'GET') : undefined;
-    return TABLE[this.rowFor(isIntercepted, method)].below.fills;
+    return this.rowFor(isIntercepted, method).below.fills;
   }
 
   /** Why the library would have to guess what this handler means, and the fix. */

@@ -6,11 +6,25 @@ interface CallInPipes {
   keeps(value: unknown): boolean;
 }
 
+class ReturnsArgument {
+  constructor(object: object) {
+    return object;
+  }
+}
+
+/** Adds a private field to any object. Nothing else sees it, and it costs far less than a WeakSet. */
+class Stamped extends ReturnsArgument {
+  readonly #isStamped = true;
+
+  static has(object: object): boolean {
+    return #isStamped in object && object.#isStamped;
+  }
+}
+
 /** What stamping remembers for the whole process. */
 class StampingState {
   /** Whether `@SnowflakeId()` has been used at all. */
   private marked = false;
-  private readonly stamped = new WeakSet<object>();
   private readonly storage = new AsyncLocalStorage<CallInPipes>();
   private readonly inPipes = new Set<CallInPipes>();
 
@@ -24,11 +38,11 @@ class StampingState {
 
   /** Lets an instance pass its rules when the handler validates it again. */
   noteStamped(dto: object): void {
-    this.stamped.add(dto);
+    if (!Stamped.has(dto)) new Stamped(dto);
   }
 
   isStamped(dto: object): boolean {
-    return this.stamped.has(dto);
+    return Stamped.has(dto);
   }
 
   /** Nest tells a pipe nothing of the call that it serves, so the async context does. */
@@ -44,7 +58,8 @@ class StampingState {
 
   /** Before Node 24, a storage in use slows every promise. So it is on only while pipes run. */
   leave(call: CallInPipes): void {
-    if (this.inPipes.delete(call) && this.inPipes.size === 0) this.storage.disable();
+    const { inPipes } = this;
+    if (inPipes.size > 0 && inPipes.delete(call) && inPipes.size === 0) this.storage.disable();
   }
 }
 

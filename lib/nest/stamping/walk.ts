@@ -2,8 +2,11 @@ import type { Type } from '@nestjs/common';
 import { isObservable } from 'rxjs';
 import { isData, readSafely } from './bigints.js';
 import { type Fields, type IdField, type Plan, planOf, type Shape } from './plan.js';
+import { state } from './state.js';
 
 type Key = string | number;
+
+const NO_FIELDS: IdField[] = [];
 
 /** The class of an instance. It is not `value.constructor`, which a payload can set. */
 export function classOf(value: object): Type | undefined {
@@ -33,6 +36,10 @@ export class Place {
     return this.object;
   }
 
+  get fields(): IdField[] {
+    return this.plan?.fields ?? NO_FIELDS;
+  }
+
   get isShared(): boolean {
     return this.shared;
   }
@@ -51,7 +58,7 @@ export class Place {
   }
 
   /** The object at this position in another copy of the payload, if that has the same form. */
-  counterpartIn(top: Fields | undefined): Fields | undefined {
+  counterpartIn(top: Fields): Fields | undefined {
     const { parent, key, depth, object } = this;
     if (depth > SHALLOW) return undefined;
     const found = (parent?.shape ? parent.counterpartIn(top)?.[key] : top) as Fields | undefined;
@@ -65,11 +72,11 @@ export class Place {
     // The handler of a plain payload may read the alias.
     if (keys.length > 1 && !classOf(object)) object[keys[1]] = object[keys[0]];
     for (const key of twinKeys) object[key] = id;
+    if (object.constructor !== Object) state.noteStamped(object);
   }
 
-  remove({ keys, twinKeys }: IdField): void {
-    for (const key of keys) if (key in this.object) delete this.writable()[key];
-    for (const key of twinKeys) if (key in this.object) delete this.writable()[key];
+  remove({ allKeys }: IdField): void {
+    for (const key of allKeys) if (key in this.object) delete this.writable()[key];
   }
 
   private writable(): Fields {
@@ -119,7 +126,9 @@ export class Walk {
     shape: Shape,
     private readonly options: WalkOptions,
   ) {
-    this.add(holder, key, holder.value[key], shape, false);
+    const value = holder.value[key];
+    // A gRPC stream arrives where a DTO does.
+    if (!isObservable(value)) this.add(holder, key, value, shape, false);
     for (const place of this.places) this.visit(place);
   }
 
@@ -146,18 +155,17 @@ export class Walk {
   }
 
   private add(parent: Place, key: Key, value: unknown, shape: Shape, isItem: boolean): void {
-    // Binary data and gRPC streams arrive where DTOs do.
-    if (typeof value !== 'object' || !value || ArrayBuffer.isView(value) || isObservable(value)) {
-      return;
-    }
-    if (this.isRepeat(value, parent)) return;
+    if (typeof value !== 'object' || !value) return;
     const { options, places } = this;
     const before = options.before?.[places.length];
     const same = before?.value === value ? before : undefined;
-    const isShared = same?.isShared ?? options.isShared(value);
-    const plan = same?.plan ?? planAt(value as Fields, shape, parent, isItem);
-    const mustCopy = isShared || !Object.isExtensible(value);
-    places.push(new Place(value as Fields, mustCopy, parent, key, shape, plan, isItem));
+    if (same && !same.isShared && (same.parent === parent || !parent.shape)) {
+      places.push(same);
+    } else if (!ArrayBuffer.isView(value) && !this.isRepeat(value, parent)) {
+      const isShared = same?.isShared ?? (options.isShared(value) || !Object.isExtensible(value));
+      const plan = same?.plan ?? planAt(value as Fields, shape, parent, isItem);
+      places.push(new Place(value as Fields, isShared, parent, key, shape, plan, isItem));
+    }
   }
 
   /** An object that is used twice needs two IDs. But in a graph with cycles, each counts once. */

@@ -1,6 +1,7 @@
 import { deepStrictEqual, notStrictEqual, strictEqual } from 'node:assert';
 import { Body, Controller, Get, Param, Post, UseInterceptors } from '@nestjs/common';
 import {
+  KeepIds,
   nextSnowflakeId,
   ParseSnowflakePipe,
   SnowflakeHealthIndicator,
@@ -31,6 +32,17 @@ class OrdersController {
     return order;
   }
 
+  @Post('kept')
+  @KeepIds()
+  kept(@Body() order: OrderDto) {
+    return order;
+  }
+
+  @Post('plain')
+  plain(@Body() order: OrderDto) {
+    return order;
+  }
+
   @Get(':id')
   find(@Param('id', ParseSnowflakePipe) id: string) {
     return { id, workerId: this.ids.parse(id).workerId };
@@ -47,6 +59,8 @@ export const feature: Feature = {
       deepStrictEqual((await send(app, `/orders/${id}`)).body, { id, workerId });
     }
     strictEqual((await send(app, `/orders/${nextSnowflakeId()}`)).body.workerId, workerId);
+    deepStrictEqual((await send(app, '/orders/kept', { id: '1' })).body, { id: '1' });
+    strictEqual((await send(app, '/orders/plain', { id: '1' })).status, 400);
     strictEqual((await send(app, '/orders/1e3')).status, 400);
     strictEqual(app.get(SnowflakeHealthIndicator).isHealthy().snowflake.status, 'up');
   },

@@ -7,6 +7,7 @@ import {
   SnowflakeId,
   SnowflakeInterceptor,
   SnowflakeService,
+  StampIds,
 } from 'nestjs-snowflake-id';
 import { type Feature, send } from '../feature.js';
 
@@ -27,6 +28,12 @@ class CartsController {
   create(@Body() cart: CartDto) {
     return cart;
   }
+
+  @Post('keep')
+  @StampIds({ keep: true })
+  keep(@Body() cart: CartDto) {
+    return cart;
+  }
 }
 
 export const feature: Feature = {
@@ -41,6 +48,8 @@ export const feature: Feature = {
     const { status, body } = await send(app, '/carts', cart);
     strictEqual(status, 201, JSON.stringify(body));
     deepStrictEqual([ids.isValid(body.id), ids.isValid(body.lines[0].id)], [true, true]);
+    const kept = (await send(app, '/carts/keep', { ...cart, id: body.id })).body;
+    deepStrictEqual([kept.id, ids.isValid(kept.lines[0].id)], [body.id, true]);
     strictEqual((await send(app, '/carts', { ...cart, stray: 1 })).status, 400);
     strictEqual((await send(app, '/carts', { ...cart, customerId: 2 ** 60 })).status, 400);
   },
