@@ -2,14 +2,12 @@ import type { CallHandler, ExceptionFilter, ExecutionContext, Type } from '@nest
 import { ApplicationConfig, DiscoveryService, HttpAdapterHost } from '@nestjs/core';
 import type { ModuleRef, ModulesContainer } from '@nestjs/core';
 import type { Observable } from 'rxjs';
-import { SnowflakeError } from '../../format/error.js';
 import { Generators } from '../generators.js';
 import * as metadata from '../validation/metadata.js';
 import { ParseSnowflakePipe } from '../validation/pipe.js';
 import { Call } from './call.js';
 import { outageFilter } from './errors.js';
-import { generatorFor } from './issue.js';
-import { reachable } from './plan.js';
+import { cannotStamp, unclearIn, unsuitedIn } from './faults.js';
 import { ADDED, handlerOf, isAdded, isInterceptor, methodsOf, Route, routeOf } from './route.js';
 
 /** Where the interceptor leaves its app's generators, on the context that all interceptors share. */
@@ -48,7 +46,7 @@ export class Handlers {
 
   private constructor(
     modules: ModulesContainer,
-    private readonly app: ModuleRef,
+    app: ModuleRef,
     private readonly config: ApplicationConfig,
   ) {
     this.routes = hostsOf(modules).flatMap((host) =>
@@ -62,43 +60,20 @@ export class Handlers {
   }
 
   /** Throws one error that lists every handler that cannot be stamped as it is. */
-  check(): void {
+  check(generators: Generators): void {
     if (this.isChecked) return;
     this.isChecked = true;
     const isGlobal = [
       ...this.config.getGlobalInterceptors(),
       ...this.config.getGlobalRequestInterceptors().map(({ metatype }) => metatype),
     ].some(isInterceptor);
-    const generators = new Generators(undefined, this.app);
-    const faults = this.routes.flatMap((route) => {
+    const faults = this.routes.flatMap((route): [Route, string][] => {
       const isIntercepted = isGlobal || route.isBound;
-      const fault = route.doubt(isIntercepted) ?? generatorFault(route, isIntercepted, generators);
-      return fault ? `${route.name} ${fault}` : [];
+      const fault = unclearIn(route, isIntercepted) ?? unsuitedIn(route, isIntercepted, generators);
+      return fault ? [[route, fault]] : [];
     });
     if (faults.length > 0) throw cannotStamp(faults);
   }
-}
-
-export function cannotStamp(faults: string[]): SnowflakeError {
-  const message = ['Cannot stamp IDs in these handlers:', ...faults].join('\n- ');
-  return new SnowflakeError('INVALID_OPTION', message);
-}
-
-function generatorFault(
-  route: Route,
-  isIntercepted: boolean,
-  generators: Generators,
-): string | undefined {
-  const shapes = route.canFill(isIntercepted) ? route.payloads.map(({ shape }) => shape) : [];
-  const plans = shapes.concat(route.reply ?? []).flatMap(reachable);
-  for (const field of plans.flatMap(({ fields }) => fields)) {
-    try {
-      generatorFor(field, generators);
-    } catch (error) {
-      return `cannot fill ${field.dto?.name ?? 'its field'}.${field.keys[0]}. ${(error as Error).message}`;
-    }
-  }
-  return undefined;
 }
 
 /** Controllers, and the providers among which resolvers and gateways are. */

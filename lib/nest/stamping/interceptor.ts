@@ -5,7 +5,8 @@ import { map, type Observable } from 'rxjs';
 import { Generators } from '../generators.js';
 import { SnowflakeService } from '../service.js';
 import { withoutBigInts } from './bigints.js';
-import { cannotStamp, type Context, GENERATORS, Handlers, startCall } from './boot.js';
+import { type Context, GENERATORS, Handlers, startCall } from './boot.js';
+import { cannotStamp, unclearIn } from './faults.js';
 import { INTERCEPTOR, isAdded, type Route, routeOf } from './route.js';
 
 const convertReplies = map(withoutBigInts);
@@ -40,7 +41,7 @@ export class SnowflakeInterceptor implements NestInterceptor {
   }
 
   onModuleInit(): void {
-    this.handlers?.check();
+    this.handlers?.check(this.generators);
   }
 
   intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
@@ -58,8 +59,8 @@ export class SnowflakeInterceptor implements NestInterceptor {
 function checked(route: Route): Route {
   const isMissed = route.payloads.length > 0 && !isAdded(route.handler);
   const fault = isMissed
-    ? 'was not found at boot. Import SnowflakeModule.forRoot(), and provide the class itself.'
-    : route.doubt(true);
-  if (fault) throw cannotStamp([`${route.name} ${fault}`]);
+    ? 'was not found at startup. Import SnowflakeModule.forRoot(), and provide the class itself.'
+    : unclearIn(route, true);
+  if (fault) throw cannotStamp([[route, fault]]);
   return route;
 }

@@ -73,10 +73,8 @@ function firstValue(object: Fields, keys: string[]): unknown {
 /** The field's own key, or else what places the nearest parent that has an ID. */
 function shardKeyFor(place: Place, field: IdField, generator: Generator): ShardKey | undefined {
   if (field.shardKeys) return readKey(place, field.shardKeys, generator);
-  if (!layoutOf(generator)?.shardBits) return undefined;
-  let parent = place.parent;
-  while (parent && parent.fields.length === 0) parent = parent.parent;
-  if (!parent) return undefined;
+  const parent = place.markedParent;
+  if (!parent || !layoutOf(generator)?.shardBits) return undefined;
   const [{ keys, shardKeys }] = parent.fields;
   if (firstValue(parent.value, keys) !== undefined) return readKey(parent, keys, generator);
   if (shardKeys) return readKey(parent, shardKeys, generator);

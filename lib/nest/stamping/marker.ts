@@ -126,6 +126,7 @@ const wasSent = (object: object, key: string): boolean => !!sentKeys.get(object)
 /** A `@Type()` callback. `Object` converts nothing, so that no conversion can round the ID. */
 const noteSent: metadata.TypeHint['typeFunction'] = (...[copy]) => {
   const { object, newObject, property } = copy!;
+  if (newObject.constructor === Object) return Object;
   // A second pipe copies the instance that the first one made, with its defaults.
   if (object.constructor !== newObject.constructor || wasSent(object, property)) {
     sentKeys.set(newObject, [...(sentKeys.get(newObject) ?? []), property]);

@@ -1,10 +1,15 @@
 import { RequestMethod, type Type } from '@nestjs/common';
 import { MetadataScanner } from '@nestjs/core';
-import { type OptionBag, refuse, type Setting } from '../../options/setting.js';
+import { refuse, type Setting } from '../../options/setting.js';
 import * as metadata from '../validation/metadata.js';
-import { hasFields, hasMappedFields, isUnknownType, reachable } from './plan.js';
-import { type Plan, planOfPaths, planOfType, type Shape } from './plan.js';
-import { state } from './state.js';
+import {
+  hasFields,
+  isUnknownType,
+  type Plan,
+  planOfPaths,
+  planOfType,
+  type Shape,
+} from './plan.js';
 
 /** What happens to a value that was sent, and whether an empty field gets a new ID. */
 export interface Rule {
@@ -34,7 +39,7 @@ const TABLE = {
 /** What `@StampIds()` or `@KeepIds()` says. */
 export interface Declaration {
   readonly row: keyof typeof TABLE;
-  readonly options: { get(key: string): ReturnType<OptionBag<string>['get']> };
+  readonly options: { get(key: string): Setting | undefined };
 }
 
 export const DECLARATION = Symbol.for('nestjs-snowflake-id/declaration');
@@ -68,9 +73,11 @@ export class Route {
   readonly reply: Shape | undefined;
   /** Whether `SnowflakeInterceptor` itself is the last interceptor, so that none must be added. */
   readonly endsWithInterceptor: boolean;
+  /** Whether the interceptor is on the method or its class. */
   readonly isBound: boolean;
-  private readonly isBoundToMethod: boolean;
-  private readonly declared: Declaration['row'] | undefined;
+  readonly isBoundToMethod: boolean;
+  /** The row that a decorator names. */
+  readonly declared: Declaration['row'] | undefined;
 
   constructor(
     readonly host: Type,
@@ -117,36 +124,6 @@ export class Route {
     return this.rowFor(isIntercepted, method).below.fills;
   }
 
-  /** Why the library would have to guess what this handler means, and the fix. */
-  doubt(isIntercepted: boolean): string | undefined {
-    const shapes = this.payloads.map(({ shape }) => shape);
-    const fills = this.canFill(isIntercepted);
-    const [untyped] = fills ? shapes.flatMap(reachable).flatMap((plan) => plan.untyped) : [];
-    if (untyped) return untypedDoubt(untyped);
-    if (this.declared) return fills && !this.hasWork ? NOTHING_TO_STAMP : undefined;
-    if (!isIntercepted) return undefined;
-    const isMessage = ['message', 'grpc', 'event'].includes(this.kind!);
-    if (isMessage && shapes.length > 0 && !this.isBoundToMethod) return MESSAGE;
-    const isExplicit = this.isBoundToMethod && this.kind === 'http';
-    if (fills && !isExplicit && shapes.some(hasMappedFields)) return MAPPED_TYPE;
-    return this.doubtOfClass(fills);
-  }
-
-  private doubtOfClass(fills: boolean): string | undefined {
-    // The arguments of a GraphQL query are filters, and often lists of scalars.
-    if (!state.hasMarks || this.kind === 'query' || this.kind === 'field') return undefined;
-    const types = this.parameters.flatMap(({ source, type }) =>
-      source === 'payload' ? [type] : [],
-    );
-    const plans = reachable({ plans: types.flatMap((type) => planOfType(type) ?? []) });
-    const [untyped] = fills ? plans.flatMap((plan) => plan.untyped) : [];
-    const doubt = types.some(isUnknownType) ? UNKNOWN_CLASS : untyped && untypedDoubt(untyped);
-    if (!doubt || this.isBoundToMethod) return doubt;
-    const takesMarks = (method: string): boolean =>
-      new Route(this.host, method).payloads.length > 0;
-    return methodsOf(this.host).some(takesMarks) ? doubt : undefined;
-  }
-
   private readPayloads(options: Declaration['options'] | undefined): Payload[] {
     const all = this.parameters.filter(({ source }) => source === 'payload');
     const marked = all.flatMap((it) => withPlan(it, planOfType(it.type)) ?? []);
@@ -166,22 +143,6 @@ export class Route {
     return [withPlan(hinted, plan)!, ...marked.filter(({ index }) => index !== hinted.index)];
   }
 }
-
-const NOTHING_TO_STAMP =
-  'has nothing to stamp. Give it a payload whose class has a @SnowflakeId() field. For an array, ' +
-  "an interface or a schema, use @StampIds({ dto: ItemDto }) or @StampIds({ fields: ['id'] }).";
-const MESSAGE =
-  'takes a message, which may create a row or carry the IDs of one. Add @StampIds() for new IDs, ' +
-  '@KeepIds() for those that arrive, or @StampIds({ keep: true }) for both.';
-const MAPPED_TYPE =
-  'takes a mapped type such as PartialType, which may be an update or a search. Add @StampIds() ' +
-  'for new IDs, @StampIds({ request: false }) for none, or @KeepIds() for those that arrive.';
-const UNKNOWN_CLASS =
-  'takes a payload whose class is unknown, such as an array or an interface. Name the class: ' +
-  '@StampIds({ dto: ItemDto }) gives new IDs, and @StampIds({ dto: ItemDto, request: false }) ' +
-  'gives none. If the payload has no marked field, add @KeepIds().';
-const untypedDoubt = (property: string): string =>
-  `takes ${property}, which holds DTOs of an unknown class. Add @Type(() => ItemDto) to it.`;
 
 function withPlan(parameter: metadata.Parameter, plan: Plan | undefined): Payload | undefined {
   const container = parameter.type === Array ? 'list' : undefined;

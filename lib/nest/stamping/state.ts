@@ -26,7 +26,8 @@ class StampingState {
   /** Whether `@SnowflakeId()` has been used at all. */
   private marked = false;
   private readonly storage = new AsyncLocalStorage<CallInPipes>();
-  private readonly inPipes = new Set<CallInPipes>();
+  private readonly inPipes = new WeakSet<CallInPipes>();
+  private countInPipes = 0;
 
   get hasMarks(): boolean {
     return this.marked;
@@ -48,6 +49,7 @@ class StampingState {
   /** Nest tells a pipe nothing of the call that it serves, so the async context does. */
   enter<Result>(call: CallInPipes, startPipes: () => Result): Result {
     this.inPipes.add(call);
+    this.countInPipes++;
     return this.storage.run(call, startPipes);
   }
 
@@ -58,8 +60,8 @@ class StampingState {
 
   /** Before Node 24, a storage in use slows every promise. So it is on only while pipes run. */
   leave(call: CallInPipes): void {
-    const { inPipes } = this;
-    if (inPipes.size > 0 && inPipes.delete(call) && inPipes.size === 0) this.storage.disable();
+    if (this.countInPipes === 0 || !this.inPipes.delete(call)) return;
+    if (--this.countInPipes === 0) this.storage.disable();
   }
 }
 

@@ -18,6 +18,9 @@ export function classOf(value: object): Type | undefined {
 /** An object, and where it was found. If others may hold it too, a write goes to a copy. */
 export class Place {
   readonly depth: number;
+  /** The nearest DTO that holds it, and the nearest one that has a marked field. */
+  readonly parentDto: Place | undefined;
+  readonly markedParent: Place | undefined;
 
   constructor(
     private object: Fields,
@@ -30,6 +33,8 @@ export class Place {
     readonly isItem = false,
   ) {
     this.depth = parent ? parent.depth + 1 : 0;
+    this.parentDto = parent?.plan ? parent : parent?.parentDto;
+    this.markedParent = parent?.fields.length ? parent : parent?.markedParent;
   }
 
   get value(): Fields {
@@ -190,6 +195,5 @@ function planAt(value: Fields, shape: Shape, parent: Place, isItem: boolean): Pl
   const own = dto && planOf(dto);
   if (own && (own.fields.length > 0 || shape.planFor)) return own;
   if (!shape.planFor) return shape.plans[0] ?? own;
-  while (parent.shape === shape && !parent.plan) parent = parent.parent!;
-  return shape.planFor(value, parent.value);
+  return shape.planFor(value, (parent.plan ? parent : parent.parentDto!).value);
 }

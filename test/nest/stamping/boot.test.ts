@@ -5,7 +5,10 @@ import { APP_INTERCEPTOR } from '@nestjs/core';
 import { OmitType, PartialType, PickType } from '@nestjs/swagger';
 import { Type } from 'class-transformer';
 import { ValidateNested } from 'class-validator';
+import request from 'supertest';
 import { KeepIds, SnowflakeId, SnowflakeInterceptor, StampIds } from '../../../lib/index.js';
+import { SnowflakeService } from '../../../lib/index.js';
+import { compile } from '../../support/boot.js';
 import { FRESH, Item, Order, SENT, STAMPED } from '../../support/dtos.js';
 import { echo } from '../../support/echo.js';
 import { serve, strictPipe } from '../../support/http.js';
@@ -139,4 +142,22 @@ test.each([
   const list = echo({ type: Array, decorators: [Post(), fix()] });
   const { http } = await serve(list, { providers: GLOBAL });
   expect((await http.post('/').send([{ id: '7' }])).body).toMatchObject(expected);
+});
+
+test("a controller's test can provide a fake in place of the module", async () => {
+  const module = await compile({
+    controllers: [echo({ type: Item, decorators: [Post(), StampIds()] })],
+    providers: [{ provide: SnowflakeService, useValue: { nextId: () => '1' } }],
+  });
+  const app = await module.createNestApplication({ logger: false }).init();
+  await request(app.getHttpServer()).post('/').send({}).expect(201, { id: '1' });
+});
+
+test('without the module, only a handler that makes IDs stops the boot', async () => {
+  const start = async (decorator) =>
+    (
+      await compile({ controllers: [echo({ type: Item, decorators: [Post(), decorator] })] })
+    ).init();
+  await expect(start(KeepIds())).resolves.toBeDefined();
+  await expect(start(StampIds())).rejects.toThrow(/Item.id.*Import SnowflakeModule/);
 });
