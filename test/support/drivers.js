@@ -1,8 +1,10 @@
 // Every client that a lease takes, connected as a user would, with the driver's defaults.
+import { readFileSync } from 'node:fs';
 import { Redis } from 'ioredis';
 import { MongoClient } from 'mongodb';
 import mysql from 'mysql2';
 import mysqlPromise from 'mysql2/promise';
+import * as core from 'nestjs-snowflake-id/core';
 import { mongoLease } from 'nestjs-snowflake-id/mongodb';
 import { mysqlLease } from 'nestjs-snowflake-id/mysql';
 import { postgresLease } from 'nestjs-snowflake-id/postgres';
@@ -21,6 +23,17 @@ const mariadb = {
 
 function connected(lease, client, close, wipe) {
   return { client, close, wipe, lease: (options) => lease(client, options) };
+}
+
+/** The example under "Write your own store", compiled from the page. */
+async function documentedStore() {
+  const { default: ts } = await import('typescript');
+  const page = readFileSync('docs/lease-stores.md', 'utf8');
+  const [, source] = /## Write your own store.*?```ts\n(.*?)```/s.exec(page);
+  const exports = {};
+  const code = ts.transpile(source, { module: ts.ModuleKind.CommonJS, target: 'es2022' });
+  new Function('exports', 'require', code)(exports, () => core);
+  return { lease: exports.settingsLease, table: /CREATE TABLE .*/.exec(source)[0] };
 }
 
 export const DRIVERS = {
@@ -77,11 +90,25 @@ export const DRIVERS = {
     needs: 'mongodb',
     start: startMongo,
     async connect(url) {
-      // By default, the driver waits 30 s for a server, and looks for one every 10 s.
+      // By default, the driver waits 30 s for a server.
       const client = new MongoClient(url, { serverSelectionTimeoutMS: 2000 });
       const db = client.db();
       const wipe = () => db.collection('snowflake_leases').drop().catch(ignore);
       return connected(mongoLease, db, () => void client.close().catch(ignore), wipe);
+    },
+  },
+  'the documented store': {
+    needs: 'postgresql',
+    async start() {
+      const server = await DRIVERS.pg.start();
+      const { client, close } = await DRIVERS.pg.connect(server.url);
+      await client.query((await documentedStore()).table).finally(close);
+      return server;
+    },
+    async connect(url) {
+      const { client, close } = await DRIVERS.pg.connect(url);
+      const wipe = () => client.query('DELETE FROM settings');
+      return connected((await documentedStore()).lease, client, close, wipe);
     },
   },
 };

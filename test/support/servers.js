@@ -47,7 +47,7 @@ export async function freePort() {
 }
 
 /** PostgreSQL and PgBouncer refuse to run as root. */
-const ordinaryUser = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {};
+export const ordinaryUser = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {};
 
 class Server {
   constructor(port, user = {}) {

@@ -42,7 +42,8 @@ export function postgresDialect(path: string): Dialect {
       record text NOT NULL,
       PRIMARY KEY (namespace, slot)
     )`,
-    onConflict: 'ON CONFLICT DO NOTHING',
+    // A restore adds the primary key last. Until then this fails, instead of adding a second row.
+    onConflict: 'ON CONFLICT (namespace, slot) DO NOTHING',
   };
 }
 

@@ -17,8 +17,11 @@ const KINDS = new Map<string, StoreKind>([
 
 // Node's URL class cannot read a list of hosts, and its errors quote the password.
 const PARTS = /^([a-z][a-z\d+]*):\/\/(?:([^:/?#]*)(?::([^/?#]*))?@)?([^/?#]*)([^?#]*)\??(.*)$/is;
-const HOST = /^(\[[\da-f:.]+\]|[\w.%-]*)(?::(\d{1,5}))?$/i;
+const HOST = /^(\[[\da-f:.]+\]|[\w.%-]*)(?::(\d+))?$/i;
 const MAX_LENGTH = 8192;
+
+const isHost = (text: string): boolean =>
+  HOST.test(text) && Number(HOST.exec(text)![2] ?? 0) < 2 ** 16;
 
 /** A checked lease URL. Its password is in no property, so printing the object is safe. */
 export class LeaseUrl {
@@ -50,7 +53,7 @@ export class LeaseUrl {
     }
     // Such a password was cut short, and its pieces would be shown as the host or the database.
     const isCut = path.includes('@') || query.includes('#') || /(^|&)[^=&]*@/.test(query);
-    if (isCut || !hosts.split(',').every((host) => HOST.test(host))) {
+    if (isCut || !hosts.split(',').every(isHost)) {
       throw this.invalid(
         'Use the form scheme://user:password@host:port/database, with nothing after it. ' +
           'In a password, write / as %2F, ? as %3F and # as %23.',

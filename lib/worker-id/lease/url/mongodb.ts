@@ -5,7 +5,9 @@ import { type Driver, requireDriver } from './driver.js';
 
 export const mongoDriver: Driver = (url, readOnly) => {
   const { MongoClient } = requireDriver(url, 'mongodb');
-  const options = { minPoolSize: 0, maxPoolSize: 1, serverSelectionTimeoutMS: 2000 };
+  // Closing a client does not end a handshake, so the two timeouts must end at about one time.
+  const timeouts = { serverSelectionTimeoutMS: 4800, connectTimeoutMS: 5000 };
+  const options = { minPoolSize: 0, maxPoolSize: 1, ...timeouts };
   return () => {
     const client = new MongoClient(url.href(), options);
     const ready = client.connect().then((): LeaseStore => {

@@ -7,8 +7,10 @@ import type { LeaseUrl } from './lease-url.js';
 /** A connection that answers nothing for this long is taken for dead. */
 const REPLY_MS = 8000;
 const CLOSE_MS = 1000;
-/** Renewals come far more often. After such a gap the process was frozen, and a NAT may have forgotten it. */
-const IDLE_MS = 60_000;
+/** After such a gap the process was frozen, and a NAT may have dropped the connection unseen. */
+const IDLE_MS = 10_000;
+/** Connecting keeps a process alive. The pause after a failure lets it exit during an outage. */
+const PAUSE_MS = 500;
 
 /** A store on one connection of the library's own, which is opened whenever a call needs it. */
 export class ReconnectingStore implements LeaseStore {
@@ -44,14 +46,16 @@ export class ReconnectingStore implements LeaseStore {
 
   /** One call at a time, so that a failed one closes no connection that another is using. */
   private inTurn<Result>(call: (store: LeaseStore) => Promise<Result>): Promise<Result> {
+    if (Date.now() - this.lastUsedMs > IDLE_MS) void this.disconnect();
     const result = this.lastCall.then(async () => {
-      if (Date.now() - this.lastUsedMs > IDLE_MS) void this.disconnect();
       // An open connection may have died since its last use. Reads and swaps are safe to repeat.
       return this.connection
         ? this.attempt(call).catch(() => this.attempt(call))
         : this.attempt(call);
     });
-    this.lastCall = result.catch(() => undefined);
+    this.lastCall = result.catch(
+      () => new Promise<void>((resolve) => realTimer(PAUSE_MS, resolve, this.keepsAlive)),
+    );
     return result;
   }
 

@@ -40,13 +40,14 @@ export function readTls(url: LeaseUrl, fallback: string): Tls {
   // In Prisma's URLs, `sslcert` comes without a key and names the authority.
   const ca = read('sslrootcert') ?? read('sslca') ?? (key ? undefined : read('sslcert'));
 
-  const asked = ['sslmode', 'ssl', 'sslaccept'].flatMap((name) => params.get(name) || []);
-  if (params.get('sslrootcert') === 'system') asked.push('verify-full');
-  if (asked.length === 0) asked.push(ca ? 'verify-full' : fallback);
-  const modes = asked.map((text) => modeOf(text, url));
-  // Of several, the strictest counts. As in libpq, an authority that is named is also checked.
-  const strictest = MODES.findLast((mode) => modes.includes(mode))!;
-  const mode = ca && (strictest === 'require' || strictest === 'prefer') ? 'verify-ca' : strictest;
+  const text = params.get('sslmode') || params.get('sslaccept') || params.get('ssl');
+  let mode = modeOf(text || (ca ? 'verify-full' : fallback), url);
+  if (mode === 'prefer' || mode === 'require') {
+    // As in libpq, an authority that is named is also checked.
+    if (ca) mode = 'verify-ca';
+    if (params.get('sslaccept') === 'strict') mode = 'verify-full';
+  }
+  if (params.get('sslrootcert') === 'system') mode = 'verify-full';
   const rejectUnauthorized = mode.startsWith('verify');
   return { mode, options: { rejectUnauthorized, ca, key, cert: key && read('sslcert') } };
 }

@@ -1,8 +1,11 @@
-import { expect, it } from '@jest/globals';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, beforeAll, expect, it } from '@jest/globals';
+import { mysqlLease } from 'nestjs-snowflake-id/mysql';
 import { describeWith } from '../../../support/installed.js';
 import { startMariaDb } from '../../../support/servers.js';
 import { leaseContract } from '../contract.js';
 import { documentedDdl, Rig } from '../rig.js';
+import { expectSafeAfter } from './loss.js';
 
 const stored = (client, namespace) => {
   const pool = client.promise?.() ?? client;
@@ -20,19 +23,68 @@ leaseContract('mysql2', stored);
 leaseContract('mysql2/promise', stored);
 
 describeWith('mariadb-server')('MariaDB', () => {
-  it('works on the documented DDL, in any time zone and escape mode', async () => {
-    const server = await startMariaDb(
-      '--default-time-zone=+08:00',
-      '--sql-mode=NO_BACKSLASH_ESCAPES',
+  let server;
+  beforeAll(async () => {
+    server = await startMariaDb('--default-time-zone=+08:00', '--sql-mode=NO_BACKSLASH_ESCAPES');
+  });
+  afterAll(() => server.stop());
+  const test = (name, body) => it(name, () => Rig.run('mysql2/promise', server, body));
+
+  test('works on the documented DDL, in any time zone and escape mode', async (rig) => {
+    const { client, wipe } = await rig.connect();
+    await wipe();
+    await client.query(documentedDdl('MySQL'));
+    const namespace = "it's \\";
+    await rig.start({ namespace });
+    const [rows] = await client.query('SELECT DISTINCT namespace FROM snowflake_leases');
+    expect(rows.map((row) => String(row.namespace))).toEqual([namespace]);
+  });
+
+  for (const setting of [
+    'nestTables=true',
+    'rowsAsArray=true',
+    'typeCast=false',
+    'namedPlaceholders=true',
+    'charset=latin1',
+  ]) {
+    test(`works on a pool with ${setting}`, async (rig) => {
+      const connection = await rig.connect(`${server.url}?${setting}`);
+      const ids = await rig.start({}, { label: '雪' }, connection);
+      await ids.close();
+      expect(ids.status().lease).toBe('released');
+    });
+  }
+
+  test('moves the table, and says where it is', async (rig) => {
+    const { lines } = await rig.start({}, { table: 'snow-flake.order' });
+    expect(lines.at(-1)).toContain('table snow-flake.order');
+  });
+
+  test('notices a table that was made anew from an old copy', async (rig) => {
+    const { client } = await rig.connect();
+    await expectSafeAfter(
+      rig,
+      async () => {
+        await client.query('CREATE TABLE copy LIKE snowflake_leases');
+        await client.query(
+          "INSERT INTO copy SELECT * FROM snowflake_leases WHERE slot = 'namespace'",
+        );
+        await client.query('RENAME TABLE snowflake_leases TO old, copy TO snowflake_leases');
+        // A table's time of creation is in whole seconds.
+      },
+      () => sleep(1100),
     );
-    const body = async (rig) => {
-      const { client } = await rig.connect();
-      await client.query(documentedDdl('MySQL'));
-      const namespace = "it's \\";
-      await rig.start({ namespace });
-      const [rows] = await client.query('SELECT DISTINCT namespace FROM snowflake_leases');
-      expect(rows.map((row) => String(row.namespace))).toEqual([namespace]);
+  });
+
+  test('is safe on a server that has no UUID_SHORT(), as TiDB has none', async (rig) => {
+    const { client } = await rig.connect();
+    const { connect } = rig;
+    rig.connect = async (url) => {
+      const pool = (await connect.call(rig, url)).client;
+      const query = async (sql, values) =>
+        (await pool.query(sql.replace('UUID_SHORT', 'MISSING'), values))[0];
+      return { lease: (options) => mysqlLease(query, options) };
     };
-    await Rig.run('mysql2/promise', server, body).finally(() => server.stop());
+    await expectSafeAfter(rig, () => client.query("DELETE FROM snowflake_leases WHERE slot = '0'"));
   });
 });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from '@jest/globals';
-import { Cluster } from 'ioredis';
+import { Cluster, Redis } from 'ioredis';
 import { redisLease } from 'nestjs-snowflake-id/redis';
 import { createCluster } from 'redis';
 import { isRising } from '../../../support/boot.js';
@@ -8,6 +8,7 @@ import { describeWith } from '../../../support/installed.js';
 import { freePort, startRedis } from '../../../support/servers.js';
 import { leaseContract } from '../contract.js';
 import { ONE_SLOT, Rig, until } from '../rig.js';
+import { expectSafeAfter } from './loss.js';
 
 const stored = (client, namespace) => {
   const key = `snowflake-id:leases:${namespace}`;
@@ -68,4 +69,59 @@ describeWith('redis-server')('Redis', () => {
     };
     await Rig.run('ioredis', server, body).finally(() => server.stop());
   });
+
+  const onOwnServer = (name, driver, body) =>
+    it.concurrent(name, async () => {
+      const server = await startRedis();
+      await Rig.run(driver, server, body).finally(() => server.stop());
+    });
+  const loseSlot = ({ namespace, server }) => {
+    const admin = new Redis(server.url, { enableReadyCheck: false });
+    return admin.hdel(`snowflake-id:leases:${namespace}`, '0').finally(() => admin.disconnect());
+  };
+
+  onOwnServer('says where the lease is kept, with the keyPrefix', 'ioredis', async (rig) => {
+    const { lines } = await rig.start(
+      {},
+      {},
+      await rig.connect(`${rig.server.url}/2?keyPrefix=shop:`),
+    );
+    expect(lines.at(-1)).toContain(`key shop:snowflake-id:leases:${rig.namespace} in database 2`);
+  });
+
+  onOwnServer('is safe under an ACL with -@dangerous', 'node-redis', async (rig) => {
+    await (await rig.connect()).client.sendCommand(['ACL', 'SETUSER', 'default', '-@dangerous']);
+    await expectSafeAfter(rig, () => loseSlot(rig));
+  });
+
+  onOwnServer('runs no INFO when it is durable', 'node-redis', async (rig) => {
+    const connection = await rig.connect();
+    await connection.client.configResetStat();
+    await rig.start({}, { durable: true }, connection);
+    expect(await connection.client.info('commandstats')).not.toContain('cmdstat_info');
+  });
+
+  /** Stands in for another server, by changing the scripts on their way to this one. */
+  function editScripts(rig, edit) {
+    const { connect } = rig;
+    rig.connect = async (url) => {
+      const { client } = await connect.call(rig, url);
+      const call = (command, [script, ...args]) => client.call(command, [edit(script), ...args]);
+      return { lease: (options) => redisLease({ call, time: () => client.time() }, options) };
+    };
+  }
+
+  onOwnServer('is safe where INFO has no run_id, as on Dragonfly', 'ioredis', async (rig) => {
+    editScripts(rig, (script) => script.replace("'server'", "'memory'"));
+    await expectSafeAfter(rig, () => loseSlot(rig));
+  });
+
+  onOwnServer(
+    'is safe where scripts cannot run TIME or INFO, as on ElastiCache Serverless',
+    'ioredis',
+    async (rig) => {
+      editScripts(rig, (script) => script.replace(/'(TIME|INFO)'/g, "'MISSING'"));
+      await expectSafeAfter(rig, () => loseSlot(rig));
+    },
+  );
 });
