@@ -1,5 +1,6 @@
 // Every client that a lease takes, connected as a user would, with the driver's defaults.
 import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { Redis } from 'ioredis';
 import { MongoClient } from 'mongodb';
 import mysql from 'mysql2';
@@ -26,8 +27,9 @@ function connected(lease, client, close, wipe) {
 }
 
 /** The example under "Write your own store", compiled from the page. */
-async function documentedStore() {
-  const { default: ts } = await import('typescript');
+function documentedStore() {
+  // Loaded late, because every test process imports this file.
+  const ts = createRequire(import.meta.url)('typescript');
   const page = readFileSync('docs/lease-stores.md', 'utf8');
   const [, source] = /## Write your own store.*?```ts\n(.*?)```/s.exec(page);
   const exports = {};
@@ -102,13 +104,13 @@ export const DRIVERS = {
     async start() {
       const server = await DRIVERS.pg.start();
       const { client, close } = await DRIVERS.pg.connect(server.url);
-      await client.query((await documentedStore()).table).finally(close);
+      await client.query(documentedStore().table).finally(close);
       return server;
     },
     async connect(url) {
       const { client, close } = await DRIVERS.pg.connect(url);
       const wipe = () => client.query('DELETE FROM settings');
-      return connected((await documentedStore()).lease, client, close, wipe);
+      return connected(documentedStore().lease, client, close, wipe);
     },
   },
 };

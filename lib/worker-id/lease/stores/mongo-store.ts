@@ -3,6 +3,7 @@ import type { LeaseSnapshot, LeaseStore } from '../store.js';
 /** A `Db` from the mongodb driver. Mongoose has one as `connection.db`. */
 export interface MongoDb {
   readonly databaseName: string;
+  readonly client?: { connect(): Promise<unknown> };
   collection(name: string, options: object): unknown;
   createCollection(name: string): Promise<unknown>;
 }
@@ -32,6 +33,7 @@ export class MongoStore implements LeaseStore {
   private readonly collection: Collection;
   /** Whether the server answers `$indexStats`, which the readWrite role alone does not allow. */
   private tellsIdentity = true;
+  private hasConnected = false;
 
   constructor(
     private readonly db: MongoDb,
@@ -44,6 +46,9 @@ export class MongoStore implements LeaseStore {
   }
 
   async read(namespace: string, keys?: readonly string[]): Promise<LeaseSnapshot> {
+    // If its first try fails, a client that connects by itself never tries again.
+    if (!this.hasConnected) await this.db.client?.connect();
+    this.hasConnected = true;
     const filter = keys ? { _id: { $in: keys.map((key) => idOf(namespace, key)) } } : { namespace };
     const reply = await this.find(filter);
     return {
