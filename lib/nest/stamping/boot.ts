@@ -1,6 +1,6 @@
 import type { CallHandler, ExceptionFilter, ExecutionContext, Type } from '@nestjs/common';
-import { ApplicationConfig, DiscoveryService, HttpAdapterHost } from '@nestjs/core';
-import type { ModuleRef, ModulesContainer } from '@nestjs/core';
+import { DiscoveryService, HttpAdapterHost } from '@nestjs/core';
+import type { ApplicationConfig, ModuleRef, ModulesContainer } from '@nestjs/core';
 import type { Observable } from 'rxjs';
 import { Generators } from '../generators.js';
 import * as metadata from '../validation/metadata.js';
@@ -8,7 +8,8 @@ import { ParseSnowflakePipe } from '../validation/pipe.js';
 import { Call } from './call.js';
 import { outageFilter } from './errors.js';
 import { cannotStamp, unclearIn, unsuitedIn } from './faults.js';
-import { ADDED, handlerOf, isAdded, isInterceptor, methodsOf, Route, routeOf } from './route.js';
+import { ADDED, handlerOf, isAdded, isInterceptor, methodsOf, WRAPPER } from './route.js';
+import { Route, routeOf } from './route.js';
 
 /** Where the interceptor leaves its app's generators, on the context that all interceptors share. */
 export const GENERATORS = Symbol.for('nestjs-snowflake-id/generators');
@@ -100,7 +101,7 @@ function prepareRoute(route: Route): void {
   }
   if (route.payloads.length === 0) return;
   if (metadata.httpMethodOf(handler) !== undefined) metadata.addRequestParameter(host, method);
-  if (!isAdded(handler)) wrapMethod(route);
+  if (!Reflect.hasMetadata(WRAPPER, handler)) wrapMethod(route);
 }
 
 function isIdPipe(pipe: unknown): boolean {
@@ -133,8 +134,9 @@ function wrapMethod({ host, method, kind }: Route): void {
   for (const key of Reflect.getOwnMetadataKeys(original)) {
     Reflect.defineMetadata(key, Reflect.getOwnMetadata(key, original), wrapper);
   }
+  Reflect.defineMetadata(WRAPPER, wrapper, wrapper);
   const { name, length } = Object.getOwnPropertyDescriptors(original);
-  Object.defineProperties(Object.assign(wrapper, original, { [ADDED]: true }), { name, length });
+  Object.defineProperties(Object.assign(wrapper, original), { name, length });
   Object.defineProperty(owner, method, { value: wrapper });
 }
 

@@ -39,10 +39,10 @@ export class Call {
   ) {}
 
   /** The call whose pipes have made these arguments. There is none if the app calls the method. */
-  static take(handler: object, args: unknown[]): Call | undefined {
+  static take(wrapper: object, args: unknown[]): Call | undefined {
     const ofRequest = (args[args.length - 1] as Carrier | undefined)?.[CALL];
     const call = ofRequest ?? (state.currentCall() as Call | undefined);
-    if (call?.route.handler !== handler) return undefined;
+    if (!call || call.route.wrapper !== wrapper) return undefined;
     if (ofRequest) args.pop();
     call.leavePipes();
     return call;
@@ -81,7 +81,7 @@ export class Call {
     }
   }
 
-  /** Without a request to carry it, or with IDs that a validator must let pass, it takes this. */
+  /** For a call that has no request to carry it, or has IDs that a validator must let pass. */
   private enterPipes(next: CallHandler): Observable<unknown> {
     const leave = (): void => this.leavePipes();
     return state.enter(this, () => next.handle()).pipe(tap({ error: leave, complete: leave }));

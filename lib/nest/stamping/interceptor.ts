@@ -7,7 +7,7 @@ import { SnowflakeService } from '../service.js';
 import { withoutBigInts } from './bigints.js';
 import { type Context, GENERATORS, Handlers, startCall } from './boot.js';
 import { cannotStamp, unclearIn } from './faults.js';
-import { INTERCEPTOR, isAdded, type Route, routeOf } from './route.js';
+import { INTERCEPTOR, type Route, routeOf } from './route.js';
 
 const convertReplies = map(withoutBigInts);
 
@@ -57,7 +57,7 @@ export class SnowflakeInterceptor implements NestInterceptor {
 
 /** The boot does not see every binding of the interceptor, so the first call checks again. */
 function checked(route: Route): Route {
-  const isMissed = route.payloads.length > 0 && !isAdded(route.handler);
+  const isMissed = route.payloads.length > 0 && !route.wrapper;
   const fault = isMissed
     ? 'was not found at startup. Import SnowflakeModule.forRoot(), and provide the class itself.'
     : unclearIn(route, true);

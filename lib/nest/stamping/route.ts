@@ -47,7 +47,10 @@ export const DECLARATION = Symbol.for('nestjs-snowflake-id/declaration');
 /** A static member of `SnowflakeInterceptor`, in its ESM and CommonJS copies alike. */
 export const INTERCEPTOR = Symbol.for('nestjs-snowflake-id/interceptor');
 
-/** Marks the interceptors, filters and methods that the library adds at boot. */
+/** Metadata that names the wrapper of a method. It survives if another library wraps that again. */
+export const WRAPPER = Symbol.for('nestjs-snowflake-id/wrapper');
+
+/** Marks the interceptors and filters that the library adds at boot. */
 export const ADDED = Symbol.for('nestjs-snowflake-id/added');
 
 export const isAdded = (value: unknown): boolean => ADDED in Object(value);
@@ -65,7 +68,7 @@ export interface Payload extends metadata.Parameter {
 /** What is known of one handler of one controller, resolver or gateway. */
 export class Route {
   readonly name: string;
-  readonly handler: object;
+  readonly wrapper: unknown;
   readonly kind: metadata.HandlerKind | undefined;
   readonly parameters: metadata.Parameter[];
   readonly payloads: Payload[];
@@ -82,20 +85,21 @@ export class Route {
   constructor(
     readonly host: Type,
     readonly method: string,
+    private readonly handler = handlerOf(host, method),
   ) {
     this.name = `${host.name}.${method}`;
-    this.handler = handlerOf(host, method) ?? {};
-    this.kind = metadata.kindOf(this.handler);
+    this.wrapper = Reflect.getMetadata(WRAPPER, handler);
+    this.kind = metadata.kindOf(handler);
     this.parameters = this.kind ? metadata.parametersOf(host, method, this.kind) : [];
 
-    const onMethod = metadata.listOf('interceptors', this.handler).filter((it) => !isAdded(it));
+    const onMethod = metadata.listOf('interceptors', handler).filter((it) => !isAdded(it));
     const all = [...metadata.listOf('interceptors', host), ...onMethod];
     this.isBound = all.some(isInterceptor);
     this.isBoundToMethod = onMethod.some(isInterceptor);
     this.endsWithInterceptor = Object.hasOwn(Object(all.at(-1)) as object, INTERCEPTOR);
 
     // What the method says beats what its controller says.
-    const speaker = this.isBoundToMethod ? this.handler : host;
+    const speaker = this.isBoundToMethod ? handler : host;
     const declaration = Reflect.getMetadata(DECLARATION, speaker) as Declaration | undefined;
     this.declared = declaration?.row;
     this.payloads = this.readPayloads(declaration?.options);
@@ -181,7 +185,7 @@ export function routeOf(host: Type, handler: { name: string }): Route {
   if (route) return route;
   // A decorator that wraps a method may not keep its name.
   const method = methodsOf(host).find((name) => handlerOf(host, name) === handler);
-  route = new Route(host, method ?? handler.name);
+  route = new Route(host, method ?? handler.name, handler);
   routes.set(host, (routes.get(host) ?? new Map<object, Route>()).set(handler, route));
   return route;
 }

@@ -15,6 +15,10 @@ export function classOf(value: object): Type | undefined {
   return Object.getPrototypeOf(prototype) ? (prototype.constructor as Type) : undefined;
 }
 
+function isCollection(value: object): value is Map<unknown, unknown> | Set<unknown> {
+  return value instanceof Map || value instanceof Set;
+}
+
 /** An object, and where it was found. If others may hold it too, a write goes to a copy. */
 export class Place {
   readonly depth: number;
@@ -101,7 +105,7 @@ export class Place {
 /** A shallow copy of the same class. A spread keeps an own `__proto__` key as data. */
 function copyOf(value: object): Fields {
   if (Array.isArray(value)) return value.slice() as unknown as Fields;
-  if (value instanceof Map || value instanceof Set) return new (classOf(value)!)(value) as Fields;
+  if (isCollection(value)) return new (classOf(value)!)(value) as Fields;
   return { __proto__: Object.getPrototypeOf(value) as unknown, ...value };
 }
 
@@ -138,15 +142,16 @@ export class Walk {
   }
 
   private visit(place: Place): void {
-    const { value, plan, isItem } = place;
+    const { value, plan } = place;
     const shape = place.shape!;
     if (Array.isArray(value)) {
       for (let at = 0; at < value.length; at++) this.add(place, at, value[at], shape, true);
-    } else if (value instanceof Map || value instanceof Set) {
+    } else if (!plan && isCollection(value)) {
       for (const [key, item] of value.entries()) this.add(place, key as Key, item, shape, true);
-    } else if (shape.container && !isItem) {
+    } else if (shape.container && !place.isItem) {
       // An object that was sent in place of a list could be read as that list, or as its one item.
-      for (const key of Object.keys(value)) this.add(place, key, value[key], shape, true);
+      const keys = Object.keys(value).filter((key) => shape.container === 'map' || /^\d/.test(key));
+      for (const key of keys) this.add(place, key, value[key], shape, true);
     } else if (this.options.everywhere) {
       for (const key of Object.keys(value)) {
         const child = readSafely(value, key);
@@ -155,8 +160,9 @@ export class Walk {
       }
     }
     if (!plan) return;
-    for (const branch of plan.branches)
+    for (const branch of plan.branches) {
       this.add(place, branch.key, value[branch.key], branch, false);
+    }
   }
 
   private add(parent: Place, key: Key, value: unknown, shape: Shape, isItem: boolean): void {
@@ -176,9 +182,10 @@ export class Walk {
   /** An object that is used twice needs two IDs. But in a graph with cycles, each counts once. */
   private isRepeat(value: object, parent: Place): boolean {
     if (this.hasCycle || parent.depth > SHALLOW) {
-      const { size } = (this.seen ??= new Set());
-      if (this.seen.add(value).size === size && this.hasCycle) return true;
-      if (this.seen.size > size && !this.hasCycle) return false;
+      const isNew = !(this.seen ??= new Set()).has(value);
+      this.seen.add(value);
+      if (this.hasCycle && !isNew) return true;
+      if (!this.hasCycle && isNew) return false;
     }
     let holder: Place | undefined = parent;
     while (holder && holder.value !== value) holder = holder.parent;
@@ -189,9 +196,9 @@ export class Walk {
 
 /** An object's own class comes first, since a subclass may mark more than the declared type. */
 function planAt(value: Fields, shape: Shape, parent: Place, isItem: boolean): Plan | undefined {
-  if (Array.isArray(value) || value instanceof Set) return undefined;
-  if (value instanceof Map || (shape.container === 'map' && !isItem)) return undefined;
+  if (Array.isArray(value) || (shape.container === 'map' && !isItem)) return undefined;
   const dto = classOf(value);
+  if (dto && isCollection(value)) return undefined;
   const own = dto && planOf(dto);
   if (own && (own.fields.length > 0 || shape.planFor)) return own;
   if (!shape.planFor) return shape.plans[0] ?? own;

@@ -9,7 +9,7 @@ import {
   SnowflakeId,
   SnowflakeInterceptor,
 } from '../../../lib/index.js';
-import { SnowflakeModule, StampIds } from '../../../lib/index.js';
+import { SnowflakeModule, SnowflakeService, StampIds } from '../../../lib/index.js';
 import { FRESH, Item, Order, SENT, STAMPED } from '../../support/dtos.js';
 import { serve, strictPipe } from '../../support/http.js';
 
@@ -142,6 +142,16 @@ describe.each([
   test('an object sent in place of a nested list keeps no ID of the client', async () => {
     const { got } = await received(Order, { items: { 0: sentItem, length: 1, id: '7' } });
     expect(got.items).toEqual({ 0: item, length: 1, id: FRESH });
+  });
+
+  test('objects sent in place of nested lists are each stamped once', async () => {
+    class Folder {
+      @SnowflakeId() id!: string;
+      @Type(() => Folder) folders!: Folder[];
+    }
+    const body = '{"folders":'.repeat(20) + '{}' + '}'.repeat(20);
+    const { app } = await received(Folder, body);
+    expect(app.get(SnowflakeService).status().issued).toBe(21);
   });
 
   test('@Type(() => Number) does not round the ID', async () => {

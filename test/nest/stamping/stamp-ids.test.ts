@@ -141,6 +141,17 @@ test.each(['/above', '/intercepted'])('a wait in %s leaves the event loop free',
   expect(BigInt(body.id)).toBeGreaterThan(BigInt(last));
 });
 
+test('stamps a handler that a tracing library wraps at boot, after the module', async () => {
+  const controller = echo({ type: Order, decorators: [Post(), StampIds()] });
+  const prepare = () => {
+    const descriptor = Object.getOwnPropertyDescriptor(controller.prototype, 'handle');
+    Wrapped()(controller.prototype, 'handle', descriptor);
+    Object.defineProperty(controller.prototype, 'handle', descriptor);
+  };
+  const { http } = await serve(controller, { prepare });
+  expect((await http.post('/').send(SENT)).body).toEqual(STAMPED);
+});
+
 test('a hint goes to the one parameter that needs it', async () => {
   const { http } = await serve(Orders, { pipes: [strictPipe()] });
   const { body } = await http.post('/keys').send({ order: SENT, items: SENT.items, more: '9' });
