@@ -1,22 +1,20 @@
-import { SnowflakeError } from '../../format/error.js';
-import { iso } from '../../format/instant.js';
 import type { Claim, LeaseState } from '../../generator/claim.js';
 import type { GeneratorSettings } from '../../generator/generator.js';
 import type { Sequence } from '../../generator/sequence.js';
 import type { Log } from '../../options/types.js';
-import { allLeased, clockSkew, MAX_SKEW_MS, unreachable } from './errors.js';
+import { clockSkew, reasonOf } from './errors.js';
 import type { HostLocks } from './host-locks.js';
 import { LeaseLog } from './lease-log.js';
 import { LeaseProtocol } from './protocol.js';
 import { RenewalWait } from './renewal-wait.js';
+import { type Progress, retryUntilReady } from './startup.js';
 import { type LeaseStore, nameOf } from './store.js';
 import { type LeaseTerms, stepMs } from './terms.js';
 import { TimedStore } from './timed-store.js';
 import { every, type Timer } from './timer.js';
 import { LeaseWindows } from './windows.js';
 
-/** A database that starts together with the app, as under Compose, needs this long. */
-const STORE_START_MS = 15_000;
+/** The longest that a shutdown waits for the store. */
 const RELEASE_MS = 3000;
 
 /** Takes a lease, renews it in the background, and gives it back. */
@@ -30,8 +28,8 @@ export class LeaseKeeper implements Claim {
   private readonly log: LeaseLog;
   private isRenewing = false;
   private isDue = false;
-  /** Why the last renewal, or the release, failed. */
-  private error: unknown;
+  /** Why the last renewal failed. */
+  private failure: string | undefined;
   /** Set once renewals have stopped. */
   private finalState: LeaseState | undefined;
   private stopSteps = (): void => undefined;
@@ -50,7 +48,13 @@ export class LeaseKeeper implements Claim {
     this.protocol = new LeaseProtocol(this.store, settings, terms, locks);
     this.windows = new LeaseWindows(settings, terms);
     this.sequence = this.windows.sequence;
-    this.wait = new RenewalWait(this.windows, settings.clock, terms, timer, () => this.renew());
+    this.wait = new RenewalWait(
+      this.windows,
+      settings.clock,
+      terms,
+      timer,
+      () => void this.renew(),
+    );
     this.log = new LeaseLog(log, this.storeName, settings);
   }
 
@@ -59,23 +63,24 @@ export class LeaseKeeper implements Claim {
     return `a ${this.storeName} lease${location ? ` in ${location}` : ''}`;
   }
 
-  /** Resolves once IDs can be issued. Every way of not getting there ends in bounded time. */
+  /** Resolves once IDs can be issued. */
   async acquire(): Promise<this> {
-    // This timer also keeps the process alive, which the store's connection may not do.
-    let waitedMs = 0;
-    const stop = every(
-      this.timer,
-      stepMs(this.terms),
-      () => (waitedMs += stepMs(this.terms)),
-      true,
-    );
+    const attempt = async (): Promise<Progress> => ({
+      readyInMs: (await this.extend()) ? this.windows.readyInMs() : undefined,
+      skewMs: this.store.last?.skewMs ?? 0,
+    });
     try {
-      await this.getFirstWindow(() => waitedMs);
+      const { storeName, terms, settings, log, timer } = this;
+      await retryUntilReady(attempt, {
+        storeName,
+        terms,
+        namespace: settings.namespace,
+        log,
+        timer,
+      });
     } catch (error) {
       await this.giveBack(this.usedUntilMs());
       throw error;
-    } finally {
-      stop();
     }
     this.windows.start();
     this.keepRenewing();
@@ -95,11 +100,11 @@ export class LeaseKeeper implements Claim {
       return 'expired';
     }
     if (this.windows.lags(now)) return 'reserve';
-    return this.error ? 'retrying' : 'held';
+    return this.failure ? 'retrying' : 'held';
   }
 
   pendingRenewal(): Promise<void> | undefined {
-    return this.wait.pending();
+    return this.finalState ? undefined : this.wait.pending();
   }
 
   async release(isDraining = false): Promise<void> {
@@ -109,42 +114,11 @@ export class LeaseKeeper implements Claim {
     this.wait.end();
     const workerId = this.workerId();
     const { sequence, settings } = this;
-    const error = await this.giveBack(
+    const failure = await this.giveBack(
       isDraining ? sequence.keepTail(settings.clock()) : this.usedUntilMs(),
     );
-    this.finalState = error ? 'abandoned' : 'released';
-    this.log.stateIs(this.finalState, workerId, error);
-  }
-
-  private async getFirstWindow(waitedMs: () => number): Promise<void> {
-    const { ttlMs, range } = this.terms;
-    for (let answeredMs = 0, hasFailed = false; ;) {
-      let pauseMs = stepMs(this.terms);
-      const startedMs = waitedMs();
-      try {
-        const hasSlot = await this.extend();
-        const readyInMs = this.windows.readyInMs();
-        if (hasSlot && readyInMs <= 0) return;
-        if (hasSlot) pauseMs = Math.min(pauseMs, readyInMs);
-        answeredMs = waitedMs();
-        // A dead holder's slot is free within one lease period, and a floor is passed within another.
-        const freeByMs = ttlMs + 1000 + Math.abs(this.store.last?.skewMs ?? 0);
-        if (!hasSlot && startedMs > freeByMs) throw allLeased(range, this.settings.namespace);
-        if (answeredMs > STORE_START_MS + 3 * ttlMs + 2 * MAX_SKEW_MS) throw this.neverReady();
-      } catch (error) {
-        if (error instanceof SnowflakeError) throw error;
-        if (waitedMs() - answeredMs >= STORE_START_MS) throw unreachable(this.storeName, error);
-        if (!hasFailed) this.log.bootWaits(error);
-        hasFailed = true;
-      }
-      await new Promise<void>((resolve) => this.timer(pauseMs, resolve, true));
-    }
-  }
-
-  private neverReady(): SnowflakeError {
-    const startsMs = this.settings.clock() + this.windows.readyInMs();
-    const reason = `it keeps losing its records, or the worker ID was used up to ${iso(startsMs)}`;
-    return unreachable(this.storeName, new Error(reason));
+    this.finalState = failure ? 'abandoned' : 'released';
+    this.log.stateIs(this.finalState, workerId, failure);
   }
 
   private keepRenewing(): void {
@@ -154,9 +128,9 @@ export class LeaseKeeper implements Claim {
   }
 
   private step(): void {
-    this.wait.step(this.isRenewing || Boolean(this.error));
+    this.wait.step(this.isRenewing || Boolean(this.failure));
     if (this.wait.hasWaiters) this.store.resend();
-    if (this.isDue || this.error || this.wait.hasWaiters) this.renew();
+    if (this.isDue || this.failure || this.wait.hasWaiters) void this.renew();
     this.report();
   }
 
@@ -164,28 +138,27 @@ export class LeaseKeeper implements Claim {
   private scheduleRenewal(): void {
     const fallDue = (): void => {
       this.isDue = true;
-      this.renew();
+      void this.renew();
     };
     this.isDue = false;
     this.cancelRenewal();
     this.cancelRenewal = this.timer(this.terms.ttlMs / 5, fallDue, false);
   }
 
-  private renew(): void {
+  private async renew(): Promise<void> {
     if (this.isRenewing) return;
     this.isRenewing = true;
     this.scheduleRenewal();
-    void this.extend()
-      .then((hasSlot) => {
-        if (!hasSlot) throw new Error('its worker ID was handed on, and no other is free');
-        this.error = undefined;
-        this.wait.renewed();
-      })
-      .catch((error: unknown) => (this.error = error ?? new Error('a call failed')))
-      .then(() => {
-        this.isRenewing = false;
-        this.report();
-      });
+    try {
+      if (!(await this.extend()))
+        throw new Error('its worker ID was handed on, and no other is free');
+      this.failure = undefined;
+      this.wait.renewed();
+    } catch (error) {
+      this.failure = reasonOf(error);
+    }
+    this.isRenewing = false;
+    this.report();
   }
 
   /** One renewal. Says whether this holder has a slot. */
@@ -203,7 +176,7 @@ export class LeaseKeeper implements Claim {
   private report(): void {
     if (this.finalState) return;
     const { last } = this.store;
-    const cause = this.error ?? (last?.isSkewed && clockSkew(last.skewMs));
+    const cause = this.failure ?? (last?.isSkewed ? reasonOf(clockSkew(last.skewMs)) : undefined);
     this.log.stateIs(this.leaseState(), this.workerId(), cause);
   }
 
@@ -211,18 +184,13 @@ export class LeaseKeeper implements Claim {
     return this.settings.layout.startOf(this.sequence.tick + 1);
   }
 
-  /** Gives the error instead of throwing it: the app's client may be closed, and the slot runs out anyway. */
-  private async giveBack(usedUntilMs: number): Promise<unknown> {
+  /** Says why it failed, if it did. That is no error, since the slot runs out anyway. */
+  private giveBack(usedUntilMs: number): Promise<string | undefined> {
     this.locks?.keepOnly([], usedUntilMs);
-    let cancel = (): void => undefined;
-    const timeout = new Promise<Error>((resolve) => {
-      cancel = this.timer(
-        RELEASE_MS,
-        () => resolve(new Error(`no reply in ${RELEASE_MS} ms`)),
-        true,
-      );
+    return new Promise((resolve) => {
+      const cancel = this.timer(RELEASE_MS, () => resolve(`no reply in ${RELEASE_MS} ms`), true);
+      const outcome = this.protocol.release(usedUntilMs).then(() => undefined, reasonOf);
+      void outcome.then(resolve).finally(cancel);
     });
-    const release = this.protocol.release(usedUntilMs).catch((error: unknown) => error);
-    return Promise.race([release, timeout]).finally(cancel);
   }
 }

@@ -25,14 +25,14 @@ export class LeaseLog {
     private readonly settings: GeneratorSettings,
   ) {}
 
-  /** `error` is why the last call to the store failed, if it did. */
-  stateIs(state: LeaseState, workerId: number, error: unknown): void {
+  /** `reason` says what is wrong with the store, if anything. */
+  stateIs(state: LeaseState, workerId: number, reason: string | undefined): void {
     if (workerId !== (this.workerId ?? workerId)) {
       this.log.warn(`The lease moved from worker ID ${this.workerId} to ${workerId}.`);
     }
     if (state !== this.state) {
       const isCalm = state === 'held' || state === 'released';
-      const cause = isCalm || !error ? '' : ` (${this.storeName} store: ${reasonOf(error)})`;
+      const cause = isCalm || !reason ? '' : ` (${this.storeName} store: ${reason})`;
       const message = `Lease on worker ID ${workerId} is ${state}: ${MEANINGS[state]}${cause}.`;
       this.log[isCalm ? 'log' : 'warn'](message);
     }

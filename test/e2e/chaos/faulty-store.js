@@ -35,6 +35,13 @@ export class FaultyStore {
       replica.proxy.set(mode);
       later(() => replica.proxy.set('open'), ttlMs);
     };
+    // A holder that reconnects at once would take its slot again before a newcomer could.
+    const loss = (lose) => async (replica) => {
+      replica.proxy.set('cut');
+      await lose();
+      await sleep(1500);
+      replica.proxy.set('open');
+    };
     const promote = { 'redis-server': this.promoteRedis, postgresql: this.promotePostgres }[needs];
     return {
       cut: link('cut'),
@@ -45,10 +52,12 @@ export class FaultyStore {
       ...(DUMP[needs] && { dump: async () => (this.restore = await DUMP[needs](this.server)) }),
       stall: link('stalled'),
       'lost replies': link('deaf'),
-      ...(promote && { 'promoted replica': () => promote.call(this) }),
-      ...(DUMP[needs] && { 'restored dump': () => this.restore(this.server, () => sleep(300)) }),
-      wipe: () => this.connected(this.driver, this.server, ({ wipe }) => wipe()),
-      'old snapshot': () => this.restart(this.snapshot, this.server.folder),
+      ...(promote && { 'promoted replica': loss(() => promote.call(this)) }),
+      ...(DUMP[needs] && {
+        'restored dump': loss(() => this.restore(this.server, () => sleep(300))),
+      }),
+      wipe: loss(() => this.connected(this.driver, this.server, ({ wipe }) => wipe())),
+      'old snapshot': loss(() => this.restart(this.snapshot, this.server.folder)),
     };
   }
 

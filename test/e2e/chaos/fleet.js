@@ -34,7 +34,8 @@ export class Fleet {
     const supervisors = this.replicas.map((replica) => this.supervise(replica));
     try {
       const faults = Object.entries({ ...storeFaults, ...this.processFaults() });
-      for (let n = 0, endMs = Date.now() + this.seconds * 1000; Date.now() < endMs; n++) {
+      const endMs = Date.now() + this.seconds * 1000;
+      for (let n = 0; n < faults.length || Date.now() < endMs; n++) {
         await sleep(between(300, 1500 + this.ttlMs / 5));
         const [name, inflict] = faults[n] ?? pick(faults);
         this.counts[name] = (this.counts[name] ?? 0) + 1;

@@ -1,4 +1,4 @@
-// What 1,000 holders with the default options ask of a store, by the server's own count.
+// What 1,000 holders with the default options ask of a store.
 // Usage: node load.js [seconds]
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createGenerator } from 'nestjs-snowflake-id/core';
@@ -8,11 +8,11 @@ const HOLDERS = 1000;
 const SECONDS = Number(process.argv[2] ?? 30);
 const SILENT = { log() {}, warn() {} };
 
+let pgQueries = 0;
 const QUERIES_SO_FAR = {
   ioredis: async (redis) => /cmdstat_eval:calls=(\d+)/.exec(await redis.info('commandstats'))[1],
-  async pg(pool) {
-    return (await pool.query('SELECT sum(xact_commit) FROM pg_stat_database')).rows[0].sum;
-  },
+  // PostgreSQL's statistics run seconds late, so its queries are counted as they leave the pool.
+  pg: () => pgQueries,
   'mysql2/promise': async (pool) =>
     (await pool.query("SHOW GLOBAL STATUS LIKE 'Questions'"))[0][0].Value,
 };
@@ -20,6 +20,7 @@ const QUERIES_SO_FAR = {
 for (const [driver, queriesSoFar] of Object.entries(QUERIES_SO_FAR)) {
   const server = await DRIVERS[driver].start();
   const { client, lease, close } = await DRIVERS[driver].connect(server.url);
+  if (driver === 'pg') client.on('acquire', () => pgQueries++);
   try {
     const holders = [];
     while (holders.length < HOLDERS) {

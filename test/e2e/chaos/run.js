@@ -8,7 +8,7 @@ import { FaultyStore } from './faulty-store.js';
 import { Fleet } from './fleet.js';
 
 const [seconds, only, overrides] = [
-  Number(process.argv[2] ?? 45),
+  Number(process.argv[2] ?? 40),
   process.argv[3] ?? '',
   JSON.parse(process.argv[4] ?? '{}'),
 ];

@@ -53,7 +53,7 @@ export function leaseContract(driver, stored) {
 
     test("hands on a killed holder's slot, above what it borrowed", async (rig) => {
       await Host.test(async (host) => {
-        const lease = { driver, url: server.url, options: { ttlMs: 2000 } };
+        const lease = { driver, url: server.url, options: { ttlMs: 2000, durable: true } };
         const options = { layout: { ...layout, sequenceBits: 2 }, namespace: rig.namespace };
         const old = await host.start(
           { ...options, onSequenceExhausted: 'borrow-future' },

@@ -33,6 +33,14 @@ describe('boot', () => {
     expect(world.now - now).toBeLessThanOrEqual(21_000);
   });
 
+  it('gives up on a worker ID that was last used far ahead of the clock', async () => {
+    const world = newWorld({ workerBits: 0 });
+    const slot = { holder: 'h', fromMs: 0, untilMs: world.now + HOUR_MS, released: true };
+    world.server.set('0', JSON.stringify(slot));
+    await expect(start(world)).rejects.toThrow(/still starts \d+ ms too far ahead/);
+    expect(recordOf(world, 0)).toMatchObject({ untilMs: slot.untilMs, released: true });
+  });
+
   it('names a store that drops its writes', async () => {
     const world = newWorld();
     world.server.swap = () => {};

@@ -61,8 +61,9 @@ export class Rig {
   }
 
   /** Sets the namespace up as if long ago, so that holders start with the true time. */
-  async age(options = {}, connection?) {
-    await (await this.start(options, { durable: true }, connection)).close();
+  async age(options = {}) {
+    await (await this.start(options, { ttlMs: 200 })).close();
+    await sleep(200);
   }
 
   /** Holders with the default lease options, which share one connection. */
