@@ -90,7 +90,7 @@ export class LeaseUrl {
   href(query = this.#query): string {
     const password = this.#password && `:${encodeURIComponent(unescape(this.#password))}`;
     const login = encodeURIComponent(this.#user) + password;
-    const path = encodeURIComponent(this.database);
+    const path = encodeURI(this.database).replace(/[?#]/g, encodeURIComponent);
     return `${this.scheme}://${login && `${login}@`}${this.hosts}/${path}${query && `?${query}`}`;
   }
 

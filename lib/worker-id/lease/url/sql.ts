@@ -8,7 +8,7 @@ import { isTlsParameter, readTls, type Tls } from './tls.js';
 
 export const postgresDriver: Driver = (url, readOnly) => {
   const { Client } = requireDriver(url, 'pg');
-  const { mode, options } = readTls(url, process.env.PGSSLMODE || 'prefer');
+  const { mode, options } = readTls(url, process.env.PGSSLMODE);
   const ssl = mode === 'verify-ca' ? { ...options, checkServerIdentity: () => undefined } : options;
   const params = url.params();
   const schema = params.get('schema');
@@ -20,7 +20,9 @@ export const postgresDriver: Driver = (url, readOnly) => {
   return () =>
     negotiateTls(mode, (useTls) => {
       const socket = new Socket().unref();
-      const client = new Client({ connectionString, ssl: useTls && ssl, stream: () => socket });
+      // pg's types ask for a function, but older versions take only the socket itself.
+      const stream = socket as never;
+      const client = new Client({ connectionString, ssl: useTls && ssl, stream });
       const query: QueryFunction = async (sql, values) =>
         (await client.query<object>(sql, values)).rows;
       return {
@@ -41,7 +43,7 @@ export const mysqlDriver: Driver = (url, readOnly) => {
   const path = params.get('socket') ?? params.get('socketPath');
   // mysql2's own URLs give `ssl` as JSON, or as the name of a profile.
   const isOwnForm = /[{ ]/.test(params.get('ssl') ?? '');
-  const { mode, options } = isOwnForm ? ({ mode: 'require' } as Tls) : readTls(url, 'disable');
+  const { mode, options } = isOwnForm ? ({ mode: 'require' } as Tls) : readTls(url);
   const tls = isOwnForm
     ? { uri: url.href(String(new URLSearchParams({ ssl: params.get('ssl')! }))) }
     : { ssl: { ...options, verifyIdentity: mode === 'verify-full' } };
@@ -56,6 +58,7 @@ export const mysqlDriver: Driver = (url, readOnly) => {
         database: url.database,
         stream: socket,
         ...(useTls && tls),
+        ...(params.get('allowPublicKeyRetrieval') === 'true' && { allowPublicKeyRetrieval: true }),
       }).on('error', ignore);
       const promised = client.promise();
       const query: QueryFunction = async (sql, values) => (await promised.query(sql, values))[0];
@@ -69,17 +72,21 @@ export const mysqlDriver: Driver = (url, readOnly) => {
     });
 };
 
-/** Under `prefer`, connects again without TLS if the server has none. */
+/** Under `prefer`, connects again without TLS if the server has none that works. */
 function negotiateTls(mode: Tls['mode'], open: (useTls: boolean) => Connection): Connection {
   let current = open(mode !== 'disable');
+  let mayFallBack = mode === 'prefer';
   return {
     store: current.store.catch((error: Error) => {
-      if (mode !== 'prefer' || !/does not support (SSL|secure)/.test(error.message)) throw error;
+      if (!mayFallBack || !/SSL|secure/.test(error.message)) throw error;
       current.close();
       current = open(false);
       return current.store;
     }),
-    close: () => current.close(),
+    close() {
+      mayFallBack = false;
+      return current.close();
+    },
   };
 }
 

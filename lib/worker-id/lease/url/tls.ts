@@ -20,7 +20,7 @@ const MODES = Object.keys(SPELLINGS) as Tls['mode'][];
 export const isTlsParameter = (key: string): boolean => /^ssl/i.test(key);
 
 /** Reads the TLS parameters, so that they mean the same under every version of a driver. */
-export function readTls(url: LeaseUrl, fallback: string): Tls {
+export function readTls(url: LeaseUrl, defaultMode?: string): Tls {
   const params = new Map(
     [...url.params()].map(([key, value]) => [key.toLowerCase().replace(/[-_]/g, ''), value]),
   );
@@ -41,7 +41,7 @@ export function readTls(url: LeaseUrl, fallback: string): Tls {
   const ca = read('sslrootcert') ?? read('sslca') ?? (key ? undefined : read('sslcert'));
 
   const text = params.get('sslmode') || params.get('sslaccept') || params.get('ssl');
-  let mode = modeOf(text || (ca ? 'verify-full' : fallback), url);
+  let mode = modeOf(text || (ca ? 'verify-full' : defaultMode || 'prefer'), url);
   if (mode === 'prefer' || mode === 'require') {
     // As in libpq, an authority that is named is also checked.
     if (ca) mode = 'verify-ca';

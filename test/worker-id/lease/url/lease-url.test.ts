@@ -74,10 +74,10 @@ describe('a lease URL', () => {
 });
 
 describe('TLS parameters', () => {
-  const tls = (query) => readTls(read(`mysql://db/shop?${query}`), 'disable');
+  const tls = (query) => readTls(read(`mysql://db/shop?${query}`));
 
   it.each([
-    ['', 'disable', false],
+    ['', 'prefer', false],
     ['sslmode=require', 'require', false],
     ['ssl-mode=VERIFY_IDENTITY', 'verify-full', true],
     ['sslmode=require&sslaccept=strict', 'verify-full', true],

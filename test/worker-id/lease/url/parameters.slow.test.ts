@@ -80,6 +80,7 @@ describeWith(
     ['postgresTls', 'sslmode=verify-ca&sslrootcert=CERT'],
     ['mysql', 'connection_limit=5&charset=latin1'],
     ['mysql', 'ssl-mode=PREFERRED'],
+    ['mysqlTls', ''],
     ['mysqlTls', 'ssl-mode=REQUIRED'],
     ['mysqlTls', 'sslaccept=accept_invalid_certs'],
     ['mysqlTls', 'ssl={"rejectUnauthorized":false}'],
