@@ -14,11 +14,11 @@ import { memoryLease } from './subjects.js';
 
 const ID = '1785223470585921538';
 
-/** The baseline has the same rules, but no marks, or the library would guard it too. */
-function orderClass(mark) {
+/** The baseline has as many rules, but no marks, or the library would guard it too. */
+function orderClass(...rules) {
   class Item {}
   class Order {}
-  for (const { prototype } of [Item, Order]) mark(prototype, 'id');
+  for (const { prototype } of [Item, Order]) for (const rule of rules) rule(prototype, 'id');
   IsString()(Item.prototype, 'sku');
   IsString()(Order.prototype, 'note');
   for (const decorate of [Type(() => Item), ValidateNested()]) decorate(Order.prototype, 'items');
@@ -26,7 +26,7 @@ function orderClass(mark) {
 }
 
 const MarkedOrder = orderClass(SnowflakeId());
-const PlainOrder = orderClass(IsOptional());
+const PlainOrder = orderClass(IsOptional(), IsString());
 
 function controller() {
   class Routes {}

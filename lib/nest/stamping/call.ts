@@ -15,9 +15,7 @@ import { classOf, Place, Walk } from './walk.js';
 
 const CALL = Symbol.for('nestjs-snowflake-id/call');
 
-interface Carrier {
-  [CALL]?: Call;
-}
+type Context = ExecutionContext & { [CALL]?: Call };
 
 const OWN = { isShared: () => false };
 
@@ -29,7 +27,7 @@ export class Call {
   /** The objects of each payload, as they went into the pipes. */
   private readonly sent: Place[][] = [];
   private kept: Set<string> | undefined = undefined;
-  private request: Carrier | undefined = undefined;
+  private request: object | undefined = undefined;
 
   constructor(
     private readonly route: Route,
@@ -40,8 +38,8 @@ export class Call {
 
   /** The call whose pipes have made these arguments. There is none if the app calls the method. */
   static take(wrapper: object, args: unknown[]): Call | undefined {
-    const ofRequest = (args[args.length - 1] as Carrier | undefined)?.[CALL];
-    const call = ofRequest ?? (state.currentCall() as Call | undefined);
+    const ofRequest = state.callOf(args[args.length - 1]);
+    const call = (ofRequest ?? state.currentCall()) as Call | undefined;
     if (!call || call.route.wrapper !== wrapper) return undefined;
     if (ofRequest) args.pop();
     call.leavePipes();
@@ -49,7 +47,7 @@ export class Call {
   }
 
   /** Reads what was sent, and starts the pipes. */
-  start(context: ExecutionContext & Carrier, next: CallHandler): Observable<unknown> {
+  start(context: Context, next: CallHandler): Observable<unknown> {
     // The interceptor can be bound twice. The later one sees the payload as the pipes will.
     context[CALL]?.leavePipes();
     context[CALL] = this;
@@ -58,7 +56,7 @@ export class Call {
     } catch (error) {
       return from(this.fail(error));
     }
-    if (this.request) this.request[CALL] = this;
+    if (this.request) state.attach(this, this.request);
     const replies = this.request && !this.kept ? next.handle() : this.enterPipes(next);
     const { reply: shape } = this.route;
     if (!shape) return replies;
@@ -88,8 +86,7 @@ export class Call {
   }
 
   private leavePipes(): void {
-    if (this.request) this.request[CALL] = undefined;
-    state.leave(this);
+    state.leave(this, this.request);
   }
 
   private fail(error: unknown): Promise<never> {
@@ -98,7 +95,7 @@ export class Call {
 
   private read(args: unknown[]): void {
     const { transport } = this;
-    if (transport === 'http') this.request = args[0] as Carrier;
+    if (transport === 'http') this.request = args[0] as object;
     const holder = new Place((this.request ?? args) as Fields);
     const name = this.request ? 'body' : transport === 'rpc' ? 0 : 1;
     // The handlers of an event share its payload, and the uses of a GraphQL variable its value.

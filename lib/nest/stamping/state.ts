@@ -28,6 +28,8 @@ class StampingState {
   private readonly storage = new AsyncLocalStorage<CallInPipes>();
   private readonly inPipes = new WeakSet<CallInPipes>();
   private countInPipes = 0;
+  /** Not a property of the request, since adding one is slow on Express. */
+  private readonly ofRequest = new WeakMap<object, CallInPipes>();
 
   get hasMarks(): boolean {
     return this.marked;
@@ -46,6 +48,14 @@ class StampingState {
     return Stamped.has(dto);
   }
 
+  attach(call: CallInPipes, request: object): void {
+    this.ofRequest.set(request, call);
+  }
+
+  callOf(request: unknown): CallInPipes | undefined {
+    return this.ofRequest.get(request as object);
+  }
+
   /** Nest tells a pipe nothing of the call that it serves, so the async context does. */
   enter<Result>(call: CallInPipes, startPipes: () => Result): Result {
     this.inPipes.add(call);
@@ -59,7 +69,8 @@ class StampingState {
   }
 
   /** Before Node 24, a storage in use slows every promise. So it is on only while pipes run. */
-  leave(call: CallInPipes): void {
+  leave(call: CallInPipes, request: object | undefined): void {
+    if (request) this.ofRequest.delete(request);
     if (this.countInPipes === 0 || !this.inPipes.delete(call)) return;
     if (--this.countInPipes === 0) this.storage.disable();
   }
