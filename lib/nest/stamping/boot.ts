@@ -6,7 +6,7 @@ import { Generators } from '../generators.js';
 import * as metadata from '../validation/metadata.js';
 import { ParseSnowflakePipe } from '../validation/pipe.js';
 import { Call } from './call.js';
-import { outageFilter } from './errors.js';
+import { fallbackFilter } from './errors.js';
 import { cannotStamp, unclearIn, unsuitedIn } from './faults.js';
 import { ADDED, handlerOf, isAdded, isInterceptor, methodsOf, WRAPPER } from './route.js';
 import { Route, routeOf } from './route.js';
@@ -56,7 +56,7 @@ export class Handlers {
         .map((method) => new Route(host, method)),
     );
     this.routes.forEach(prepareRoute);
-    const filter = outageFilter(config, () => app.get(HttpAdapterHost, { strict: false }));
+    const filter = fallbackFilter(config, () => app.get(HttpAdapterHost, { strict: false }));
     for (const host of new Set(this.routes.map(({ host }) => host))) addFilter(host, filter);
   }
 

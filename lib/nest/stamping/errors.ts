@@ -4,6 +4,7 @@ import type { ArgumentsHost, ExceptionFilter, Type } from '@nestjs/common';
 import { type ApplicationConfig, BaseExceptionFilter, type HttpAdapterHost } from '@nestjs/core';
 import { throwError } from 'rxjs';
 import { SnowflakeError, type SnowflakeErrorCode } from '../../format/error.js';
+import { NOT_A_PUBLIC_ID, NOT_AN_ID, NOT_FROM_CLIENT } from '../validation/check.js';
 import { listOf } from '../validation/metadata.js';
 
 const logger = new Logger('Snowflake');
@@ -26,6 +27,20 @@ function isOutage(error: unknown): error is SnowflakeError {
   return error instanceof SnowflakeError && OUTAGES.includes(error.code);
 }
 
+/** Whether a pipe has refused an ID. A `ValidationPipe` keeps nothing of a rule but its message. */
+function isRefusal(error: unknown): error is BadRequestException {
+  const text = error instanceof BadRequestException ? messageOf(error) : '';
+  return [NOT_AN_ID, NOT_A_PUBLIC_ID, NOT_FROM_CLIENT].some((phrase) => text.includes(phrase));
+}
+
+function messageOf(exception: HttpException): string {
+  const { message } = exception.getResponse() as { message?: unknown };
+  return [message]
+    .flat()
+    .filter((line) => typeof line === 'string')
+    .join('; ');
+}
+
 /** The client gets only the code. The message, which can name hosts, stays in the cause. */
 function unavailable(cause: SnowflakeError): HttpException {
   const message = `No ID can be issued now (${cause.code}). Try again later.`;
@@ -34,12 +49,15 @@ function unavailable(cause: SnowflakeError): HttpException {
 
 const GRPC_CODES: Record<number, number> = { 400: 3, 503: 14 };
 
-/** What the client of a microservice or a gateway gets. */
-function bodyOf(exception: HttpException, transport: string): object & { message: string } {
-  const { message } = exception.getResponse() as { message: string | string[] };
-  const statusCode = exception.getStatus();
-  const body = { status: 'error', statusCode, message: String(message) };
-  return transport === 'rpc' ? Object.assign(body, { code: GRPC_CODES[statusCode] }) : body;
+/**
+ * What the client of a microservice or a gateway gets. Those hide every exception but their own as
+ * an internal error, and drop a failed event without a word. So this is logged too.
+ */
+function report(exception: HttpException, transport: string, handler: string): object {
+  const [statusCode, message] = [exception.getStatus(), messageOf(exception)];
+  logger.warn(`${handler} refused a message: ${JSON.stringify(message)}`);
+  const body = { status: 'error', statusCode, message };
+  return transport === 'rpc' ? { ...body, code: GRPC_CODES[statusCode] } : body;
 }
 
 interface Transport {
@@ -61,28 +79,27 @@ async function load(transport: 'rpc' | 'ws'): Promise<Transport> {
   }
 }
 
-/**
- * Fails a call in its transport's own way. Microservices and gateways hide every other exception
- * as an internal error, and drop a failed event without a word.
- */
+/** Fails a call in its transport's own way. */
 export async function fail(error: unknown, transport: string, handler: string): Promise<never> {
   const exception = isOutage(error) ? unavailable(error) : error;
   if (!(exception instanceof HttpException)) throw exception;
   if (transport !== 'rpc' && transport !== 'ws') throw exception;
-  const body = bodyOf(exception, transport);
-  logger.warn(`${handler} refused a message: ${JSON.stringify(body.message)}`);
+  const body = report(exception, transport, handler);
   throw Object.assign(new (await load(transport)).Exception(body), { cause: exception.cause });
 }
 
-/** Answers 503 when a handler's own call for an ID fails, unless a filter of the app takes that. */
-export function outageFilter(
+/**
+ * Does the same when a handler's own call for an ID fails, or a pipe refuses an ID, unless a filter
+ * of the app takes the error.
+ */
+export function fallbackFilter(
   config: ApplicationConfig,
   http: () => HttpAdapterHost,
 ): ExceptionFilter {
   // Nest asks a controller's filters before the global ones, so this one looks for those itself.
   class Unhandled {
     static [Symbol.hasInstance](error: unknown): boolean {
-      if (!isOutage(error)) return false;
+      if (!isOutage(error) && !isRefusal(error)) return false;
       return ![
         ...config.getGlobalFilters().map((filter) => filter.constructor),
         ...config.getGlobalRequestFilters().map(({ metatype }) => metatype ?? Object),
@@ -94,19 +111,21 @@ export function outageFilter(
   }
 
   @Catch(Unhandled)
-  class OutageFilter implements ExceptionFilter {
-    catch(error: SnowflakeError, host: ArgumentsHost): unknown {
-      logger.error(error.message);
-      const [exception, transport] = [unavailable(error), host.getType<string>()];
-      const body = bodyOf(exception, transport);
-      if (transport === 'http')
+  class FallbackFilter implements ExceptionFilter {
+    catch(error: SnowflakeError | HttpException, host: ArgumentsHost): unknown {
+      if (isOutage(error)) logger.error(error.message);
+      const exception = isOutage(error) ? unavailable(error) : error;
+      const transport = host.getType<string>();
+      if (transport === 'http') {
         return new BaseExceptionFilter(http().httpAdapter).catch(exception, host);
+      }
+      if (transport !== 'rpc' && transport !== 'ws') throw exception;
+      const body = report(exception, transport, 'A handler');
       if (transport === 'rpc') return throwError(() => body);
-      if (transport !== 'ws') throw exception;
       return load(transport).then(({ BaseWsExceptionFilter, Exception }) => {
         new BaseWsExceptionFilter().catch(new Exception(body), host);
       });
     }
   }
-  return new OutageFilter();
+  return new FallbackFilter();
 }

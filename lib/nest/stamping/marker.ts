@@ -2,7 +2,7 @@ import { Logger, type Type } from '@nestjs/common';
 import { invalidOption } from '../../format/error.js';
 import { OptionBag, refuse, type Setting } from '../../options/setting.js';
 import { readGeneratorName } from '../generators.js';
-import { EXAMPLE_ID, ID_SCHEMA } from '../validation/check.js';
+import { EXAMPLE_ID, ID_SCHEMA, NOT_FROM_CLIENT } from '../validation/check.js';
 import { FROM_CLIENT } from '../validation/is-snowflake-id.js';
 import * as metadata from '../validation/metadata.js';
 import { state } from './state.js';
@@ -34,8 +34,6 @@ export interface Marker extends SnowflakeIdOptions {
   readonly key: string;
   readonly type: 'string' | 'bigint' | 'number';
 }
-
-export const NOT_FROM_CLIENT = 'is set by the server and must be left out';
 
 const MARKER = Symbol.for('nestjs-snowflake-id/marker');
 

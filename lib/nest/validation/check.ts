@@ -15,9 +15,13 @@ export function readInput(
   return type === 'bigint' ? BigInt(value) : String(value);
 }
 
+export const NOT_AN_ID = 'must be a Snowflake ID';
+export const NOT_A_PUBLIC_ID = 'must be a public ID';
+export const NOT_FROM_CLIENT = 'is set by the server and must be left out';
+
 /** Why {@link readInput} refused a value. It does not repeat the value, which may be huge. */
 export function inputFault(subject: string, value: unknown, bits: number): string {
-  return `${subject} must be a Snowflake ID. ${idFault(value, bits)}`;
+  return `${subject} ${NOT_AN_ID}. ${idFault(value, bits)}`;
 }
 
 /** An ID in OpenAPI. It has no example, since Swagger UI would send that for an optional one. */

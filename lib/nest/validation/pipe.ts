@@ -6,7 +6,7 @@ import { invalidOption, SnowflakeError } from '../../format/error.js';
 import { OptionBag, refuse } from '../../options/setting.js';
 import { type Generator, Generators, readGeneratorName } from '../generators.js';
 import { SnowflakeService } from '../service.js';
-import { BIGINT_BITS, ID_TYPES, inputFault, readInput } from './check.js';
+import { BIGINT_BITS, ID_TYPES, inputFault, NOT_A_PUBLIC_ID, readInput } from './check.js';
 
 /** The options of {@link ParseSnowflakePipe.with}. */
 export interface ParseSnowflakeOptions {
@@ -122,7 +122,7 @@ function decode(ids: Generator, { prefix }: PublicId, token: unknown, subject: s
   } catch (cause) {
     // A fault in the app's own keys is not the client's.
     if (!(cause instanceof SnowflakeError) || cause.code !== 'INVALID_PUBLIC_ID') throw cause;
-    const message = `${subject} must be a public ID, exactly as it was given out.`;
+    const message = `${subject} ${NOT_A_PUBLIC_ID}, exactly as it was given out.`;
     throw new BadRequestException(message, { cause, description: 'Bad Request' });
   }
 }

@@ -1,5 +1,6 @@
 /* eslint-disable @typescript-eslint/no-unused-vars -- some handlers are there for their parameters */
-import { expect, test } from '@jest/globals';
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { expect, jest, test } from '@jest/globals';
 import { Body, Controller, createParamDecorator, Get, ParseArrayPipe } from '@nestjs/common';
 import { Patch, Post, Query } from '@nestjs/common';
 import { Expose, Type } from 'class-transformer';
@@ -101,4 +102,21 @@ test('an ID that one call keeps is still refused in every other place', async ()
   await http.post('/array').send([item]).expect(400);
   release();
   expect((await kept).status).toBe(201);
+});
+
+test('the async context is used only for a kept ID, and only until the handler runs', async () => {
+  const spies = ['run', 'disable'].map((name) => jest.spyOn(AsyncLocalStorage.prototype, name));
+  const counts = [];
+  const controller = echo({ type: Item, decorators: [Post(), keep()] });
+  controller.calls.subscribe(() => counts.push(spies.map(({ mock }) => mock.calls.length)));
+  const { http } = await serve(controller, { pipes: [strictPipe()] });
+  for (const id of [undefined, '7']) await http.post('/').send({ id, sku: 'a' }).expect(201);
+  await http.post('/').send({ id: '7' }).expect(400);
+  counts.push(spies.map(({ mock }) => mock.calls.length));
+  jest.restoreAllMocks();
+  expect(counts).toEqual([
+    [0, 0],
+    [1, 1],
+    [2, 2],
+  ]);
 });

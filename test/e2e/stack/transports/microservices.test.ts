@@ -14,6 +14,7 @@ import {
   SnowflakeService,
   StampIds,
 } from '../../../../lib/index.js';
+import { IsSnowflakeId, ParseSnowflakePipe } from '../../../../lib/index.js';
 import { FRESH, Item, Order, SENT, STAMPED } from '../../../support/dtos.js';
 import { echo } from '../../../support/echo.js';
 import { strictPipe } from '../../../support/http.js';
@@ -225,6 +226,22 @@ test('messages that overlap in the pipes each keep their own IDs', async () => {
     ['7', undefined, '8'].map((id) => ask('order', { id, note: 'n' })),
   );
   expect(replies.map(({ id }) => id)).toEqual(['7', FRESH, '8']);
+});
+
+test('an ID that a pipe refuses is a 400 too, and is logged', async () => {
+  class Reference {
+    @IsSnowflakeId() id!: string;
+  }
+  @Controller()
+  class Orders {
+    @MessagePattern('find') find(@Payload('id', ParseSnowflakePipe) _id: string) {}
+    @EventPattern('paid') paid(@Payload() _order: Reference) {}
+  }
+  const { ask, client } = await start(Orders, await tcp(), { pipes: [strictPipe()] });
+  await expect(ask('find', { id: 'x' })).rejects.toMatchObject({ statusCode: 400 });
+  const warning = firstValueFrom(warnings);
+  client.emit('paid', { id: 2 ** 60 });
+  expect(await warning).toMatch(/refused a message.*already been rounded/);
 });
 
 describe('a consumer without the module', () => {
