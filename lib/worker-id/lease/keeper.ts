@@ -69,15 +69,10 @@ export class LeaseKeeper implements Claim {
       readyInMs: (await this.extend()) ? this.windows.readyInMs() : undefined,
       skewMs: this.store.last?.skewMs ?? 0,
     });
+    const { storeName, terms, log, timer } = this;
+    const { namespace } = this.settings;
     try {
-      const { storeName, terms, settings, log, timer } = this;
-      await retryUntilReady(attempt, {
-        storeName,
-        terms,
-        namespace: settings.namespace,
-        log,
-        timer,
-      });
+      await retryUntilReady(attempt, { storeName, terms, namespace, log, timer });
     } catch (error) {
       await this.giveBack(this.usedUntilMs());
       throw error;
@@ -150,10 +145,9 @@ export class LeaseKeeper implements Claim {
     this.isRenewing = true;
     this.scheduleRenewal();
     try {
-      if (!(await this.extend()))
-        throw new Error('its worker ID was handed on, and no other is free');
-      this.failure = undefined;
-      this.wait.renewed();
+      const hasSlot = await this.extend();
+      this.failure = hasSlot ? undefined : 'the worker ID was handed on, and no other is free';
+      if (hasSlot) this.wait.renewed();
     } catch (error) {
       this.failure = reasonOf(error);
     }

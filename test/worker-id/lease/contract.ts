@@ -98,7 +98,7 @@ export function leaseContract(driver, stored) {
       proxy.set('open');
       await until(() => stateOf(ids) === 'held');
       expect(rig.take(ids)).toHaveLength(1);
-      const states = ids.lines.slice(logged).map((line) => / is (\w+):/.exec(line)?.[1]);
+      const states = ids.lines.slice(logged).flatMap((line) => / is (\w+):/.exec(line)?.[1] ?? []);
       // A driver that queues commands is in reserve before its first renewal times out.
       expect(states.filter((state) => state !== 'retrying').join()).toMatch(
         /reserve,expired,held$/,

@@ -85,6 +85,10 @@ export async function startSentinel() {
     /** Resolves once new clients go to the replica. The old primary takes writes for about 11 s more. */
     async failOver() {
       const before = await primaryPort();
+      // A holder is safe from a second primary only once its record has reached the replica.
+      const writer = new Redis(`redis://127.0.0.1:${before}`);
+      await writer.incr('failovers');
+      await writer.wait(1, 0).finally(() => writer.disconnect());
       // It refuses until it knows a replica that is in step.
       while (!(await ask('FAILOVER').catch(ignore))) await sleep(100);
       while ((await primaryPort()) === before) await sleep(20);
