@@ -2,11 +2,12 @@
 import { writeFileSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
+import { isInstalled } from '../test/support/servers.js';
 import { CASES } from './cases.js';
 import { chart } from './chart.js';
 import { inChild, median } from './child.js';
 import { timeCli } from './cli.js';
-import { timeItems, timeRoutes } from './route.js';
+import { timeItems, timeReplies, timeRoutes, timeUnmarkedRoutes } from './route.js';
 import { PEERS } from './subjects.js';
 
 const { values, positionals } = parseArgs({
@@ -26,6 +27,7 @@ function time(names, rounds = 1) {
 const casesOf = (prefix) => Object.keys(CASES).filter((name) => name.startsWith(`${prefix}: `));
 const fixed = (value, digits = 0) =>
   value.toLocaleString('en-US', { minimumFractionDigits: digits, maximumFractionDigits: digits });
+const percent = (ratio) => `${fixed(ratio * 100)}%`;
 const ns = (name) => fixed(timed.get(name), timed.get(name) < 20 ? 1 : 0);
 
 function table(head, rows) {
@@ -150,15 +152,49 @@ const SECTIONS = {
   async routes() {
     table(
       ['Route', 'CPU µs', "Of the no-op route's throughput"],
-      (await timeRoutes()).map(({ name, cpuUs, ratio }) => [
-        name,
-        fixed(cpuUs),
-        `${fixed(ratio * 100)}%`,
-      ]),
+      (await timeRoutes()).map(({ name, cpuUs, ratio }) => [name, fixed(cpuUs), percent(ratio)]),
     );
     table(
       ['Items in a body', 'ns for each'],
       Object.entries(await timeItems()).map((cells) => cells.map((cell) => fixed(Number(cell)))),
+    );
+  },
+
+  async replies() {
+    table(
+      ['Reply', 'CPU µs', "Of the no-op route's throughput", 'Peak MB', 'Peak MB, no-op'],
+      (await timeReplies()).map(({ name, cpuUs, ratio, peakMb, noOpPeakMb }) => [
+        name,
+        fixed(cpuUs),
+        percent(ratio),
+        fixed(peakMb),
+        fixed(noOpPeakMb),
+      ]),
+    );
+  },
+
+  async unmarked() {
+    table(
+      ['Route', 'CPU µs', 'Of the throughput without the module'],
+      (await timeUnmarkedRoutes()).map(({ name, cpuUs, ratio }) => [
+        name,
+        fixed(cpuUs),
+        percent(ratio),
+      ]),
+    );
+  },
+
+  async typeorm() {
+    if (!isInstalled('postgresql')) return console.log('\nSkipped TypeORM: it needs PostgreSQL.');
+    const { timeTypeOrm } = await import('./typeorm.js');
+    table(
+      ['Key', 'Method', 'ms for 10,000 rows', 'CPU ms'],
+      (await timeTypeOrm()).map(({ name, method, ms, cpuMs }) => [
+        name,
+        method,
+        fixed(ms),
+        fixed(cpuMs),
+      ]),
     );
   },
 

@@ -3,21 +3,23 @@ import { gzipSync } from 'node:zlib';
 import { expect, it } from '@jest/globals';
 import { buildSync } from 'esbuild';
 
-const [{ text }] = buildSync({
-  stdin: { contents: "export * from 'nestjs-snowflake-id/browser'", resolveDir: '.' },
-  bundle: true,
-  minify: true,
-  platform: 'browser',
-  globalName: 'snowflake',
-  write: false,
-}).outputFiles;
+const bundle = (options) =>
+  buildSync({
+    stdin: { contents: "export * from 'nestjs-snowflake-id/browser'", resolveDir: '.' },
+    bundle: true,
+    minify: true,
+    platform: 'browser',
+    write: false,
+    ...options,
+  }).outputFiles[0].text;
 
 it('bundles to under 5 kB gzipped', () => {
-  expect(gzipSync(text).length).toBeLessThan(5000);
+  expect(gzipSync(bundle({ format: 'esm' })).length).toBeLessThan(5000);
 });
 
 it('works with no global of Node, and has no public IDs', () => {
-  const { createCodec } = runInNewContext(`${text}; snowflake`, { TextEncoder });
+  const script = bundle({ globalName: 'snowflake' });
+  const { createCodec } = runInNewContext(`${script}; snowflake`, { TextEncoder });
   const ids = createCodec({ layout: 'discord' });
   expect(ids.parse('175928847299117063').timestamp).toBe(1462015105796);
   expect(ids.decode(ids.encode(175928847299117063n, 'base62'), 'base62')).toBe(

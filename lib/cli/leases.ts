@@ -1,7 +1,8 @@
 import { SnowflakeError } from '../format/error.js';
 import { iso } from '../format/instant.js';
 import type { Layout } from '../format/layout.js';
-import { processEnvironment, readNamespace } from '../options/settings.js';
+import { processEnvironment } from '../options/environment.js';
+import { readNamespace } from '../options/settings.js';
 import { type LeaseHolder, readHolders } from '../worker-id/lease/holders.js';
 import { LeaseUrl } from '../worker-id/lease/url/lease-url.js';
 import { inLeaseNamespace } from '../worker-id/lease/url/namespace.js';

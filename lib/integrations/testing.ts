@@ -12,12 +12,8 @@ import { SnowflakeModule } from '../nest/module.js';
 import { SnowflakeService } from '../nest/service.js';
 import { generatorSymbol } from '../nest/tokens.js';
 import type { SnowflakeOptions } from '../options/types.js';
-import {
-  type Environment,
-  readCodecSettings,
-  readSettings,
-  type Settings,
-} from '../options/settings.js';
+import { type Environment } from '../options/environment.js';
+import { readCodecSettings, readSettings, type Settings } from '../options/settings.js';
 
 /** The options of {@link SnowflakeTestingModule.forRoot}. They beat the default generator's own. */
 export interface SnowflakeTestingOptions extends Omit<

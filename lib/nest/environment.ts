@@ -1,7 +1,7 @@
 import type { Type } from '@nestjs/common';
 import type { ModulesContainer } from '@nestjs/core';
 import { setting } from '../options/setting.js';
-import { type Environment, processEnvironment } from '../options/settings.js';
+import { type Environment, processEnvironment } from '../options/environment.js';
 import { findProvider } from './find-provider.js';
 
 interface Config {

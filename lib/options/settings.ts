@@ -4,25 +4,18 @@ import type { GeneratorSettings } from '../generator/generator.js';
 import { SnowflakeError } from '../format/error.js';
 import { iso } from '../format/instant.js';
 import type { Layout } from '../format/layout.js';
+import { type Environment, systemClock } from './environment.js';
 import { readLayout } from './read-layout.js';
 import { readPublicIds } from './read-public-ids.js';
 import { layoutExpired } from '../generator/sequence.js';
-import { OptionBag, readInteger, refuse, setting, type Setting } from './setting.js';
+import { OptionBag, readInteger, refuse, type Setting } from './setting.js';
 import type { SnowflakeCodecOptions, SnowflakeOptions } from './types.js';
 import { isLease, readWorker, type Worker } from '../worker-id/sources.js';
-
-/** Looks up a variable such as `SNOWFLAKE_WORKER_ID`. */
-export type Environment = (name: string) => Setting | undefined;
-
-export const processEnvironment: Environment = (name) => setting(name, process.env[name]);
 
 /** Options after checking, with the environment and the defaults filled in. */
 export interface Settings extends GeneratorSettings {
   readonly worker: Worker;
 }
-
-/** Looks `Date` up at each call, so that fake timers apply. */
-export const systemClock = (): number => Date.now();
 
 const CODEC_KEYS = ['epoch', 'layout', 'publicId'] as const;
 const KEYS = [

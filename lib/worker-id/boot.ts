@@ -3,7 +3,8 @@ import { iso } from '../format/instant.js';
 import { claimOnHost } from './host/search.js';
 import type { Log, SnowflakeOptions } from '../options/types.js';
 import { guardAgainstReplicas } from './platforms.js';
-import { type Environment, readSettings, type Settings } from '../options/settings.js';
+import { type Environment } from '../options/environment.js';
+import { readSettings, type Settings } from '../options/settings.js';
 
 const YEAR_MS = 365 * 86_400_000;
 

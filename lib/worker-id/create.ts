@@ -2,7 +2,8 @@ import { SnowflakeCodec } from '../generator/codec.js';
 import { SnowflakeGenerator } from '../generator/generator.js';
 import { boot } from './boot.js';
 import type { Log, SnowflakeCodecOptions, SnowflakeOptions } from '../options/types.js';
-import { processEnvironment, readCodecSettings } from '../options/settings.js';
+import { processEnvironment } from '../options/environment.js';
+import { readCodecSettings } from '../options/settings.js';
 
 const warningsOnly: Log = { log: () => undefined, warn: (message) => console.warn(message) };
 

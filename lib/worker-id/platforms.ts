@@ -1,7 +1,8 @@
 // The guard against replicas that would all get the same worker ID.
 import { hostname } from 'node:os';
 import { SnowflakeError } from '../format/error.js';
-import type { Environment, Settings } from '../options/settings.js';
+import type { Environment } from '../options/environment.js';
+import type { Settings } from '../options/settings.js';
 import type { Log } from '../options/types.js';
 import { isNameless } from './hostname.js';
 

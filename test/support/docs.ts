@@ -4,6 +4,7 @@ import ts from 'typescript';
 
 export const PAGES = [
   'README.md',
+  'README.zh-CN.md',
   'CHANGELOG.md',
   ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
 ];

@@ -1,12 +1,9 @@
 import { describe, it } from '@jest/globals';
 
 const isPosix = process.platform !== 'win32';
-const isLinux = process.platform === 'linux';
 
 /** For signals that a process can catch or be paused by, file modes, links and shell tools. */
 export const describeOnPosix = isPosix ? describe : describe.skip;
 export const itOnPosix = isPosix ? it : it.skip;
 
 /** For /proc, /dev/full and namespaces. */
-export const describeOnLinux = isLinux ? describe : describe.skip;
-export const itOnLinux = isLinux ? it : it.skip;

@@ -1,7 +1,7 @@
 // What a process remembers. The ESM and CommonJS copies of the library share it.
 import { createHash } from 'node:crypto';
 import type { GeneratorSettings } from '../../generator/generator.js';
-import { systemClock } from '../../options/settings.js';
+import { systemClock } from '../../options/environment.js';
 import { processState } from '../../process-state.js';
 import type { HostClaim } from './claim.js';
 import type { HostLock } from './host-lock.js';

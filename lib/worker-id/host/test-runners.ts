@@ -1,6 +1,6 @@
 // All that decides whether a claim is treated as a test's.
 import type { GeneratorSettings } from '../../generator/generator.js';
-import { processEnvironment, systemClock } from '../../options/settings.js';
+import { processEnvironment, systemClock } from '../../options/environment.js';
 import { modeOf } from '../platforms.js';
 
 /** A runner's variable can leak into a deployment, so it counts only outside one. */

@@ -1,7 +1,7 @@
 import type { Layout } from '../../format/layout.js';
 import type { Claim } from '../../generator/claim.js';
 import type { GeneratorSettings } from '../../generator/generator.js';
-import { systemClock } from '../../options/settings.js';
+import { systemClock } from '../../options/environment.js';
 import type { Log, WorkerLease } from '../../options/types.js';
 import { processState } from '../../process-state.js';
 import { HostLocks } from './host-locks.js';

@@ -1,9 +1,10 @@
 import { deepStrictEqual, ok } from 'node:assert';
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 
 const BUILT = /^dist\/(esm|cjs)\/(.+?)\.(c?js|d\.c?ts)$/;
-const OTHERS = ['CHANGELOG.md', 'LICENSE', 'README.md', 'dist/cjs/package.json', 'package.json'];
+const SHARED_OR_DOCS = /^(dist\/(esm|cjs)\/shared-[\w-]+\.js$|docs\/|README)/;
+const OTHERS = ['CHANGELOG.md', 'LICENSE', 'dist/cjs/package.json', 'package.json'];
 
 const filesIn = (folder) =>
   readdirSync(folder, { recursive: true, withFileTypes: true })
@@ -16,9 +17,23 @@ export function checkContents(folder, checkout) {
   const files = filesIn(folder);
   const sources = filesIn(join(checkout, 'lib')).map((file) => file.replace(/\.c?ts$/, ''));
   deepStrictEqual(
-    files.filter((file) => !sources.includes(BUILT.exec(file)?.[2]) && !OTHERS.includes(file)),
+    files.filter(
+      (file) =>
+        !SHARED_OR_DOCS.test(file) &&
+        !sources.includes(BUILT.exec(file)?.[2]) &&
+        !OTHERS.includes(file),
+    ),
     [],
   );
+  for (const page of files.filter((file) => file.endsWith('.md'))) {
+    const links = readFileSync(join(folder, page), 'utf8').matchAll(/\]\((?!https?:)([^)#]+)/g);
+    for (const [, link] of links) {
+      ok(
+        files.includes(join(dirname(page), link)),
+        `${page} links to ${link}, which is not packed`,
+      );
+    }
+  }
   for (const build of ['esm', 'cjs']) {
     const options = readFileSync(join(folder, 'dist', build, 'options/types.d.ts'), 'utf8');
     ok(options.includes('@default SNOWFLAKE_WORKER_ID'), `dist/${build} has lost its doc comments`);

@@ -97,8 +97,9 @@ test('a lease can lock its worker ID, beside another ID space but not its own', 
   const { timestamp } = await host.run({ workerId: 7 }, 1);
   await host.start({ workerId: 8 });
   const printed = await host.evaluate(
-    `import { processEnvironment, readSettings } from './dist/esm/options/settings.js';
-     import { lockOnHost } from './dist/esm/worker-id/host/host-lock.js';
+    `import { processEnvironment } from './dist/modules/options/environment.js';
+import { readSettings } from './dist/modules/options/settings.js';
+     import { lockOnHost } from './dist/modules/worker-id/host/host-lock.js';
      const lock = async (id, layout) => lockOnHost(await readSettings({ layout }, processEnvironment), id);
      const first = await lock(7);
      const others = [await lock(8), await lock(7, 'sharded'), await lock(7, 'sonyflake')];

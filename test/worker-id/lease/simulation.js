@@ -1,6 +1,6 @@
 // Random schedules of faults, with a check that no ID comes twice.
 // Usage: node simulation.js [schedules for each set-up] [set-ups]
-import { Layout } from '../../../dist/esm/format/layout.js';
+import { Layout } from '../../../dist/modules/format/layout.js';
 import { Server, World } from './world.js';
 
 const RUN_MS = 5000;

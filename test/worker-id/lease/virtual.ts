@@ -1,5 +1,5 @@
 // Short ways to script a World, for tests that use the default options and minutes of virtual time.
-import { Layout } from '../../../dist/esm/format/layout.js';
+import { Layout } from '../../../dist/modules/format/layout.js';
 import { World } from './world.js';
 
 export const HOUR_MS = 3_600_000;

@@ -1,8 +1,8 @@
 // The real lease protocol and generator on virtual time, with a store and a network that can fail.
 import { setImmediate as settle } from 'node:timers/promises';
-import { SnowflakeGenerator } from '../../../dist/esm/generator/generator.js';
-import { LeaseKeeper } from '../../../dist/esm/worker-id/lease/keeper.js';
-import { readTerms } from '../../../dist/esm/worker-id/lease/lease.js';
+import { SnowflakeGenerator } from '../../../dist/modules/generator/generator.js';
+import { LeaseKeeper } from '../../../dist/modules/worker-id/lease/keeper.js';
+import { readTerms } from '../../../dist/modules/worker-id/lease/lease.js';
 
 export const START_MS = 1_700_000_000_000;
 
