@@ -11,7 +11,7 @@ import { OptionBag } from '../options/setting.js';
 import type { SnowflakeOptions } from '../options/types.js';
 import { generatorProviders, OPTIONS } from './generator-providers.js';
 import { SnowflakeHealthIndicator } from './health.js';
-import { stampingExports, stampingProviders } from './stamping/providers.js';
+import { stampingProviders } from './stamping/providers.js';
 import { generatorSymbol, getSnowflakeToken } from './tokens.js';
 
 interface Placement {
@@ -109,6 +109,6 @@ function register({ name, isGlobal }: Placement, providers: Provider[]): Dynamic
     module: SnowflakeModule,
     global: new OptionBag({ isGlobal }, ['isGlobal']).boolean('isGlobal', true),
     providers: [...providers, ...generatorProviders(name), ...ofDefault, ...stampingProviders],
-    exports: [token, ...ofDefault, ...stampingExports],
+    exports: [token, ...ofDefault, ...stampingProviders],
   };
 }

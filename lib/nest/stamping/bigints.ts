@@ -27,87 +27,67 @@ export function readSafely(value: Fields, key: string): unknown {
 
 /** A reply with each bigint as a string. Only the objects that hold one are copied. */
 export function withoutBigInts(reply: unknown): unknown {
-  try {
-    return convert(reply, 0);
-  } catch (error) {
-    if (error !== TOO_DEEP) throw error;
-    return convertGraph(reply as Fields);
-  }
+  return new Conversion().of(reply);
 }
 
 /** Deeper than this, a reply probably has a cycle. */
 const MAX_DEPTH = 32;
-const TOO_DEEP = new RangeError('The reply is too deep for one pass.');
 
-function convert(value: unknown, depth: number): unknown {
-  if (typeof value === 'bigint') return value.toString();
-  if (!isData(value)) return value;
-  if (depth > MAX_DEPTH) throw TOO_DEEP;
-  if (Array.isArray(value)) return convertList(value, depth + 1);
-  if (typeof value.toJSON !== 'function') return convertFields(value, depth + 1);
+class Conversion {
+  private hasBigInt = false;
+  /** In a reply that is too deep, each object is copied once, and converted later from this list. */
+  private copies: Map<Fields, Fields> | undefined = undefined;
 
-  const json = jsonOf(value);
-  if (json === value) return convertFields(value, depth + 1);
-  const converted = convert(json, depth + 1);
-  const fields = holdsData(value) ? convertFields(value, depth + 1) : value;
-  if (Object.is(converted, json) && fields === value) return value;
-  return withJson(fields === value ? copyOf(value) : fields, converted);
-}
-
-function convertList(list: unknown[], depth: number): unknown[] {
-  let copy: unknown[] | undefined;
-  for (let at = 0; at < list.length; at++) {
-    const item = list[at];
-    if (typeof item !== 'object' && typeof item !== 'bigint') continue;
-    const converted = convert(item, depth);
-    if (converted !== item) (copy ??= list.slice())[at] = converted;
+  of(reply: unknown): unknown {
+    const converted = this.convert(reply, 0);
+    if (!this.copies) return converted;
+    this.copies.clear();
+    const root = this.convert(reply, 0);
+    for (const [original, copy] of this.copies) this.convertInside(original, 0, copy);
+    return this.hasBigInt ? root : reply;
   }
-  return copy ?? list;
-}
 
-function convertFields(value: Fields, depth: number): Fields {
-  let copy: Fields | undefined;
-  for (const key in value) {
-    let child: unknown;
-    // The same as `readSafely`. V8 makes the read fast only when it stands in this loop.
-    try {
-      child = value[key];
-    } catch {
-      continue;
+  private convert(value: unknown, depth: number): unknown {
+    if (typeof value === 'bigint') {
+      this.hasBigInt = true;
+      return value.toString();
     }
-    if (typeof child !== 'object' && typeof child !== 'bigint') continue;
-    const converted = convert(child, depth);
-    if (converted !== child) (copy ??= copyOf(value))[key] = converted;
+    if (!isData(value)) return value;
+    if (depth < MAX_DEPTH && !this.copies) return this.convertInside(value, depth + 1) ?? value;
+    if (!(this.copies ??= new Map()).has(value)) this.copies.set(value, copyOf(value));
+    return this.copies.get(value);
   }
-  return copy ?? value;
-}
 
-/** For a reply with cycles or great depth. If it holds a bigint, every object in it is copied. */
-function convertGraph(root: Fields): unknown {
-  const graph = new Map<unknown, [key: string | undefined, child: unknown][]>([[root, []]]);
-  let hasBigInt = false;
-  for (const [object, edges] of graph) {
-    const value = object as Fields;
+  /** Makes a copy at the first change, unless it is given one. */
+  private convertInside(value: Fields, depth: number, copy?: Fields): Fields | undefined {
+    if (Array.isArray(value)) {
+      for (let at = 0; at < value.length; at++) {
+        const item: unknown = value[at];
+        const converted = this.convert(item, depth);
+        if (!Object.is(converted, item)) (copy ??= copyOf(value))[at] = converted;
+      }
+      return copy;
+    }
     const json = typeof value.toJSON === 'function' ? jsonOf(value) : value;
-    if (json !== value) edges.push([undefined, json]);
     if (json === value || holdsData(value)) {
-      for (const key of Object.keys(value)) edges.push([key, readSafely(value, key)]);
+      for (const key in value) {
+        let child: unknown;
+        // The same as `readSafely`, which would cost a call for each field.
+        try {
+          child = value[key];
+        } catch {
+          continue;
+        }
+        if (typeof child !== 'object' && typeof child !== 'bigint') continue;
+        const converted = this.convert(child, depth);
+        if (converted !== child) (copy ??= copyOf(value))[key] = converted;
+      }
     }
-    for (const [, child] of edges) {
-      hasBigInt ||= typeof child === 'bigint';
-      if (isData(child) && !graph.has(child)) graph.set(child, []);
-    }
+    if (json === value) return copy;
+    const converted = this.convert(json, depth);
+    if (!copy && Object.is(converted, json)) return undefined;
+    return Object.defineProperty(copy ?? copyOf(value), 'toJSON', { value: () => converted });
   }
-  if (!hasBigInt) return root;
-  const copies = new Map([...graph.keys()].map((value) => [value, copyOf(value as Fields)]));
-  for (const [value, copy] of copies) {
-    for (const [key, child] of graph.get(value)!) {
-      const converted = typeof child === 'bigint' ? child.toString() : (copies.get(child) ?? child);
-      if (key === undefined) withJson(copy, converted);
-      else if (converted !== child) copy[key] = converted;
-    }
-  }
-  return copies.get(root);
 }
 
 function jsonOf(model: Fields): unknown {
@@ -121,10 +101,6 @@ function jsonOf(model: Fields): unknown {
 /** The own fields of an ORM's model can be its machinery, which reaches the whole driver. */
 function holdsData(model: Fields): boolean {
   return Object.keys(model).some((key) => typeof readSafely(model, key) === 'bigint');
-}
-
-function withJson(copy: Fields, json: unknown): Fields {
-  return Object.defineProperty(copy, 'toJSON', { value: () => json, configurable: true });
 }
 
 function copyOf(value: Fields): Fields {

@@ -6,26 +6,21 @@ import { isId } from '../../format/id.js';
 import type { Generators } from '../generators.js';
 import { BIGINT_BITS, inputFault, NOT_FROM_CLIENT } from '../validation/check.js';
 import { badRequest, fail } from './errors.js';
-import { type Blank, fill, fillReply, mergeRepeats } from './issue.js';
+import { type Blank, fill, fillReply, remove, write } from './issue.js';
 import { defaultOf } from './marker.js';
 import type { Fields, IdField } from './plan.js';
-import type { Route, Row, Rule } from './route.js';
+import type { Payload, Route, Row, Rule } from './route.js';
 import { state } from './state.js';
-import { classOf, Place, Walk } from './walk.js';
+import { classOf, copyOf, type Dto, Walk } from './walk.js';
 
 const CALL = Symbol.for('nestjs-snowflake-id/call');
 
 type Context = ExecutionContext & { [CALL]?: Call };
 
-const OWN = { isShared: () => false };
-
-/** A pipe may give one plain default to every call. */
-const isPlain = (value: object): boolean => !classOf(value);
-
 /** One call of a handler. What was sent is read before the pipes, and IDs are made after them. */
 export class Call {
-  /** The objects of each payload, as they went into the pipes. */
-  private readonly sent: Place[][] = [];
+  /** The DTOs of each payload, as they went into the pipes. */
+  private readonly sent: Dto[][] = [];
   private kept: Set<string> | undefined = undefined;
   private request: object | undefined = undefined;
 
@@ -38,7 +33,7 @@ export class Call {
 
   /** The call whose pipes have made these arguments. There is none if the app calls the method. */
   static take(wrapper: object, args: unknown[]): Call | undefined {
-    const ofRequest = state.callOf(args[args.length - 1]);
+    const ofRequest = state.callOfRequest.get(args[args.length - 1] as object);
     const call = (ofRequest ?? state.currentCall()) as Call | undefined;
     if (!call || call.route.wrapper !== wrapper) return undefined;
     if (ofRequest) args.pop();
@@ -56,7 +51,7 @@ export class Call {
     } catch (error) {
       return from(this.fail(error));
     }
-    if (this.request) state.attach(this, this.request);
+    if (this.request) state.callOfRequest.set(this.request, this);
     const replies = this.request && !this.kept ? next.handle() : this.enterPipes(next);
     const { reply: shape } = this.route;
     if (!shape) return replies;
@@ -86,7 +81,8 @@ export class Call {
   }
 
   private leavePipes(): void {
-    state.leave(this, this.request);
+    if (this.request) state.callOfRequest.delete(this.request);
+    state.leave(this);
   }
 
   private fail(error: unknown): Promise<never> {
@@ -96,21 +92,30 @@ export class Call {
   private read(args: unknown[]): void {
     const { transport } = this;
     if (transport === 'http') this.request = args[0] as object;
-    const holder = new Place((this.request ?? args) as Fields);
+    const holder = (this.request ?? args) as Fields;
     const name = this.request ? 'body' : transport === 'rpc' ? 0 : 1;
+    const copies = this.request ? undefined : new Set<Fields>();
     // The handlers of an event share its payload, and the uses of a GraphQL variable its value.
-    const options = this.request
-      ? OWN
-      : { isShared: (value: object) => transport !== 'graphql' || value !== args[1] };
-    for (const { key, shape } of this.route.payloads) {
-      const whole = key && (Object(holder.value[name]) as Fields);
-      const parent = whole ? new Place(whole, options.isShared(whole), holder, name) : holder;
-      const { places } = new Walk(parent, key || name, shape, options);
-      this.sent.push(places);
-      for (const place of places) {
-        for (const field of place.fields) {
-          const id = this.idToKeep(place, field, false);
-          if (id === undefined) place.remove(field);
+    const isOwn = (value: Fields): boolean =>
+      transport === 'http' ||
+      (transport === 'graphql' && value === args[1]) ||
+      !!copies?.has(value);
+    for (const payload of this.route.payloads) {
+      const { key, shape } = payload;
+      const [whole, walk] = [holder[name] as Fields, new Walk(isOwn)];
+      const value = key ? whole?.[key] : whole;
+      const found = walk.through(value, shape);
+      if (!Object.is(found, value)) {
+        holder[name] = key
+          ? Object.assign(isOwn(whole) ? whole : copyOf(whole), { [key]: found })
+          : found;
+      }
+      this.sent.push(walk.dtos);
+      for (const dto of walk.dtos) {
+        copies?.add(dto.object);
+        for (const field of dto.plan.fields) {
+          const id = this.idToKeep(dto, field, this.ruleAt(dto, payload), false);
+          if (id === undefined) remove(dto.object, field);
           else (this.kept ??= new Set()).add(id);
         }
       }
@@ -119,51 +124,50 @@ export class Call {
 
   /** Applies the table again, since a pipe can bring out IDs, as when it parses JSON text. */
   private findBlanks(args: unknown[]): Blank[] {
-    const { payloads } = this.route;
-    const holder = new Place(args as unknown as Fields);
     const missing = this.kept && new Set(this.kept);
     const blanks: Blank[] = [];
-    for (let at = 0; at < payloads.length; at++) {
-      const [{ index, key, shape }, before] = [payloads[at], this.sent[at] ?? []];
-      const { places } = new Walk(holder, index, shape, { isShared: isPlain, before });
-      // Audit logs read the new IDs in `req.body`, of which a pipe may have made a copy.
-      const body = this.request && places[0] !== before[0] ? before[0]?.value : undefined;
-      for (const place of places) {
-        for (const field of place.fields) {
-          const id = this.idToKeep(place, field, true);
+    this.route.payloads.forEach((payload, at) => {
+      const before = this.sent[at] ?? [];
+      // A pipe may give one plain default to every call.
+      const walk = new Walk((value) => classOf(value) !== undefined, before);
+      args[payload.index] = walk.through(args[payload.index], payload.shape);
+      walk.dtos.forEach((dto, index) => {
+        const rule = this.ruleAt(dto, payload);
+        const sent = sentAs(dto, before[index], walk.dtos.length === before.length);
+        for (const field of dto.plan.fields) {
+          const id = this.idToKeep(dto, field, rule, true);
           if (id !== undefined) {
-            place.write(field, id);
+            write(dto.object, field, id);
             missing?.delete(id);
-          } else if (this.ruleAt(place).fills) {
-            const original = body && place.counterpartIn(body);
-            blanks.push({ place, field, key, copies: original && [new Place(original)] });
-          } else place.remove(field);
+            continue;
+          }
+          remove(sent && rule.fills ? sent : dto.object, field);
+          if (rule.fills) blanks.push({ dto, field, sent });
         }
-      }
-    }
+      });
+    });
     if (missing?.size) throw droppedId(this.route);
-    return payloads.length > 1 ? mergeRepeats(blanks) : blanks;
+    return blanks;
   }
 
-  private ruleAt({ parent, shape }: Place): Rule {
-    return parent!.shape || shape!.container ? this.row.below : this.row.top;
+  private ruleAt({ path }: Dto, { shape }: Payload): Rule {
+    return path === '' && !shape.item ? this.row.top : this.row.below;
   }
 
   /** The ID in a field, if there is one and the table keeps it. Throws if the table refuses it. */
-  private idToKeep(place: Place, field: IdField, isAfterPipes: boolean): string | undefined {
-    const { sent } = this.ruleAt(place);
+  private idToKeep(dto: Dto, field: IdField, { sent }: Rule, isPiped: boolean): string | undefined {
     if (sent === 'remove') return undefined;
     let id: string | undefined;
     for (const key of field.allKeys) {
-      const value = place.value[key];
+      const value = dto.object[key];
       if (this.isEmpty(value, sent)) continue;
-      const isNew = isAfterPipes && !this.keeps(value);
+      const isNew = isPiped && !this.keeps(value);
       if (isNew && field.dto && defaultOf(field.dto, key) !== undefined) continue;
-      if (sent === 'refuse') throw badRequest(`${place.pathTo(key)} ${NOT_FROM_CLIENT}`);
+      if (sent === 'refuse') throw badRequest(`${dto.path}${key} ${NOT_FROM_CLIENT}`);
       const bits = this.bitsOf(field);
-      if (!isId(value, bits)) throw badRequest(inputFault(place.pathTo(key), value, bits));
+      if (!isId(value, bits)) throw badRequest(inputFault(dto.path + key, value, bits));
       if (id !== undefined && id !== String(value)) {
-        throw badRequest(`${place.pathTo(key)} must be the same ID as ${field.keys[0]}`);
+        throw badRequest(`${dto.path}${key} must be the same ID as ${field.keys[0]}`);
       }
       id = String(value);
     }
@@ -189,4 +193,11 @@ function droppedId({ name }: Route): SnowflakeError {
     `A pipe of ${name} dropped or changed an ID that was to be kept. Let the field through, for ` +
       'example by adding it to the schema or by giving it @Expose().',
   );
+}
+
+/** The object that a DTO was before the pipes, if their positions tell that. */
+function sentAs(dto: Dto, before: Dto | undefined, isSameCount: boolean): Fields | undefined {
+  if (before?.plan !== dto.plan || (!isSameCount && dto.path !== '')) return undefined;
+  // An instance is stamped in place, so a pipe that sorts could have moved it to another position.
+  return before.object === dto.object || !classOf(before.object) ? before.object : undefined;
 }

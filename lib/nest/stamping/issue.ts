@@ -5,16 +5,27 @@ import { issueId, tooWideForNumber } from '../../generator/generator.js';
 import type { Generator, Generators } from '../generators.js';
 import { badRequest } from './errors.js';
 import type { Fields, IdField, Shape } from './plan.js';
-import { Place, SHALLOW, Walk } from './walk.js';
+import { state } from './state.js';
+import { classOf, type Dto, Walk } from './walk.js';
 
 /** A field of one object that needs a new ID. */
 export interface Blank {
-  readonly place: Place;
+  readonly dto: Dto;
   readonly field: IdField;
-  /** The part of the payload that its parameter takes. */
-  readonly key?: string;
-  /** Other copies of the object, which get the same ID. */
-  copies?: Place[];
+  /** The same object as it was sent, which gets the ID too. Audit logs read it in `req.body`. */
+  readonly sent?: Fields;
+}
+
+export function write(object: Fields, { type, keys, twinKeys }: IdField, id: string): void {
+  object[keys[0]] = type === 'string' ? id : type === 'bigint' ? BigInt(id) : Number(id);
+  // The handler of a plain payload may read the alias.
+  if (keys.length > 1 && !classOf(object)) object[keys[1]] = object[keys[0]];
+  for (const key of twinKeys) object[key] = id;
+  if (classOf(object)) state.stamped.add(object);
+}
+
+export function remove(object: Fields, { allKeys }: IdField): void {
+  for (const key of allKeys) if (key in object) delete object[key];
 }
 
 /** The generator of a field. Throws if the app has none, or if its layout does not suit the field. */
@@ -33,37 +44,25 @@ export function generatorFor(field: IdField, generators: Generators): Generator 
 /** Gives each blank a new ID, in order. There is a promise only if a generator had to wait. */
 export function fill(blanks: Blank[], generators: Generators, from = 0): Promise<void> | undefined {
   for (let at = from; at < blanks.length; at++) {
-    const { place, field } = blanks[at];
-    const generator = generatorFor(field, generators);
-    const shardKey = shardKeyFor(place, field, generator);
-    const id = shardKey === undefined ? issueId(generator) : issueId(generator, { shardKey });
-    if (typeof id === 'object') {
-      return id.then((awaited) => {
-        write(blanks[at], awaited);
-        return fill(blanks, generators, at + 1);
-      });
-    }
-    write(blanks[at], id);
+    const blank = blanks[at];
+    // A handler can take the payload and also a part of it. An object that is in both has one ID.
+    const made = blank.sent?.[blank.field.keys[0]] as ShardKey | undefined;
+    const id = made === undefined ? issue(blank, generators) : String(made);
+    if (typeof id === 'string') settle(blank, id);
+    else return id.then((it) => settle(blank, it)).then(() => fill(blanks, generators, at + 1));
   }
   return undefined;
 }
 
-function write({ place, field, copies }: Blank, id: string): void {
-  place.write(field, id);
-  if (copies) for (const copy of copies) copy.write(field, id);
+function issue({ dto, field }: Blank, generators: Generators): string | Promise<string> {
+  const generator = generatorFor(field, generators);
+  const shardKey = shardKeyFor(dto, field, generator);
+  return shardKey === undefined ? issueId(generator) : issueId(generator, { shardKey });
 }
 
-/** A handler can take the payload and also a part of it. An object that is in both gets one ID. */
-export function mergeRepeats(blanks: Blank[]): Blank[] {
-  const firsts = new Map<unknown, Blank>();
-  for (const blank of blanks) {
-    const { place, field, key } = blank;
-    const path = place.depth < SHALLOW && (key ? `${key}.` : '') + place.pathTo(field.keys[0]);
-    const first = firsts.get(path || blank);
-    if (first) (first.copies ??= []).push(place);
-    else firsts.set(path || blank, blank);
-  }
-  return [...firsts.values()];
+function settle({ dto, field, sent }: Blank, id: string): void {
+  write(dto.object, field, id);
+  if (sent && sent !== dto.object) write(sent, field, id);
 }
 
 function firstValue(object: Fields, keys: string[]): unknown {
@@ -71,22 +70,22 @@ function firstValue(object: Fields, keys: string[]): unknown {
 }
 
 /** The field's own key, or else what places the nearest parent that has an ID. */
-function shardKeyFor(place: Place, field: IdField, generator: Generator): ShardKey | undefined {
-  if (field.shardKeys) return readKey(place, field.shardKeys, generator);
-  const parent = place.markedParent;
+function shardKeyFor(dto: Dto, field: IdField, generator: Generator): ShardKey | undefined {
+  if (field.shardKeys) return readKey(dto, field.shardKeys, generator);
+  const { parent } = dto;
   if (!parent || !layoutOf(generator)?.shardBits) return undefined;
-  const [{ keys, shardKeys }] = parent.fields;
-  if (firstValue(parent.value, keys) !== undefined) return readKey(parent, keys, generator);
+  const [{ keys, shardKeys }] = parent.plan.fields;
+  if (firstValue(parent.object, keys) !== undefined) return readKey(parent, keys, generator);
   if (shardKeys) return readKey(parent, shardKeys, generator);
   throw badRequest(
-    `${place.pathTo(field.keys[0])} cannot be made, because a new item goes on the shard of its ` +
+    `${dto.path}${field.keys[0]} cannot be made, because a new item goes on the shard of its ` +
       'parent, and the parent has no ID here',
   );
 }
 
-function readKey(place: Place, keys: string[], generator: Generator): ShardKey {
-  const key = firstValue(place.value, keys);
-  const refusal = (why: string): Error => badRequest(`${place.pathTo(keys.at(-1)!)} ${why}`);
+function readKey(dto: Dto, keys: string[], generator: Generator): ShardKey {
+  const key = firstValue(dto.object, keys);
+  const refusal = (why: string): Error => badRequest(`${dto.path}${keys.at(-1)} ${why}`);
   if (key === undefined) throw refusal('is required, because it chooses the shard of a new ID');
   const layout = layoutOf(generator);
   try {
@@ -103,16 +102,16 @@ export async function fillReply(
   shape: Shape,
   generators: Generators,
 ): Promise<unknown> {
-  const holder = new Place({ reply });
+  const walk = new Walk(() => false, [], new Map());
+  const copy = walk.through(reply, shape);
   const blanks: Blank[] = [];
-  const { places } = new Walk(holder, 'reply', shape, { isShared: () => true, everywhere: true });
-  for (const place of places) {
-    for (const field of place.fields) {
-      const id = firstValue(place.value, field.keys) as ShardKey | undefined;
-      if (id === undefined) blanks.push({ place, field });
-      else if (field.twinKeys.some((key) => !place.value[key])) place.write(field, String(id));
+  for (const dto of walk.dtos) {
+    for (const field of dto.plan.fields) {
+      const id = firstValue(dto.object, field.keys) as ShardKey | undefined;
+      if (id === undefined) blanks.push({ dto, field });
+      else for (const key of field.twinKeys) dto.object[key] ||= String(id);
     }
   }
   await fill(blanks, generators);
-  return holder.value.reply;
+  return copy;
 }

@@ -76,7 +76,7 @@ function readSibling(given: Setting | undefined, key: string, example: string): 
 
 function mark(key: string, marker: Marker, schema: { type: string }): void {
   const { dto } = marker;
-  state.noteMark();
+  state.markers.add(marker);
   Reflect.defineMetadata(MARKER, new Map(ownMarkers(dto)).set(key, marker), dto);
   const readOnly = { ...schema, readOnly: true };
   metadata.documentField(dto, key, readOnly);
@@ -104,7 +104,7 @@ function mark(key: string, marker: Marker, schema: { type: string }): void {
 }
 
 function isAllowed(value: unknown, object: object, key: string): boolean {
-  if (value === undefined || state.isStamped(object)) return true;
+  if (value === undefined || state.stamped.has(object)) return true;
   if (state.currentCall()?.keeps(value)) return true;
   const dto = object.constructor as Type;
   const usual = defaultOf(dto, key);

@@ -18,7 +18,9 @@ export interface IdField extends Pick<Marker, 'type' | 'generator'> {
 
 /** What a parameter or a property is declared to hold. */
 export interface Shape {
-  readonly container?: 'list' | 'map';
+  /** For a list or a map, the shape of its items. */
+  readonly item?: Shape;
+  readonly isMap?: boolean;
   /** The first is the plan, unless `planFor` picks one. */
   readonly plans: Plan[];
   /** Picks by content, for a discriminator or a `@Type` callback that looks at the parent. */
@@ -63,8 +65,11 @@ export function planOf(dto: Type): Plan {
   for (const name of metadata.decoratedKeys(dto)) {
     if (markers.has(name)) continue;
     const rules = allRules.filter(({ propertyName }) => propertyName === name);
-    const shape = shapeOf(dto, name);
-    if (shape) {
+    const item = shapeOf(dto, name);
+    if (item) {
+      const container =
+        metadata.typeHintOf(dto, name)?.reflectedType ?? metadata.declaredType(dto, name);
+      const shape = heldIn(container, item);
       const isMapped = rules.some(metadata.isCopied);
       plan.branches.push(...keysOf(name).map((key) => ({ ...shape, key, isMapped })));
     } else if (rules.some(({ type }) => type === 'nestedValidation')) {
@@ -88,11 +93,16 @@ export function planOfType(type: unknown): Plan | undefined {
   return isClass && !SCALARS.has(type) && !isUnknownType(type) ? planOf(type as Type) : undefined;
 }
 
+/** The shape of a value whose declared type is `container`, given that of the DTOs in it. */
+export function heldIn(container: unknown, item: Shape): Shape {
+  return container === Array || container === Map
+    ? { ...item, item, isMap: container === Map }
+    : item;
+}
+
 function shapeOf(dto: Type, property: string): Shape | undefined {
   const hint = metadata.typeHintOf(dto, property);
-  const declared = metadata.declaredType(dto, property);
-  const container = hint?.reflectedType === Map ? 'map' : declared === Array ? 'list' : undefined;
-  const typeOf = hint?.typeFunction ?? (() => declared);
+  const typeOf = hint?.typeFunction ?? (() => metadata.declaredType(dto, property));
   const baseFor = (object: Fields): Plan | undefined =>
     planOfType(typeOf({ newObject: {}, object, property }));
 
@@ -102,14 +112,13 @@ function shapeOf(dto: Type, property: string): Shape | undefined {
       discriminator.subTypes.map(({ name, value }) => [name, planOf(value)]),
     );
     return {
-      container,
       plans: [...subtypes.values(), baseFor({}) ?? []].flat(),
       planFor: (item, parent) => subtypes.get(item[discriminator.property]) ?? baseFor(parent),
     };
   }
-  if (typeOf.length > 0) return { container, plans: [], planFor: (_, parent) => baseFor(parent) };
+  if (typeOf.length > 0) return { plans: [], planFor: (_, parent) => baseFor(parent) };
   const plan = baseFor({}) ?? metadata.documentedTypes(dto, property).map(planOfType).find(Boolean);
-  return plan && { container, plans: [plan] };
+  return plan && { plans: [plan] };
 }
 
 /** A plan for values that have no class, from paths such as `items.id`. */

@@ -2,14 +2,8 @@ import { RequestMethod, type Type } from '@nestjs/common';
 import { MetadataScanner } from '@nestjs/core';
 import { refuse, type Setting } from '../../options/setting.js';
 import * as metadata from '../validation/metadata.js';
-import {
-  hasFields,
-  isUnknownType,
-  type Plan,
-  planOfPaths,
-  planOfType,
-  type Shape,
-} from './plan.js';
+import { hasFields, heldIn, isUnknownType, planOfPaths, planOfType } from './plan.js';
+import type { Plan, Shape } from './plan.js';
 
 /** What happens to a value that was sent, and whether an empty field gets a new ID. */
 export interface Rule {
@@ -149,8 +143,7 @@ export class Route {
 }
 
 function withPlan(parameter: metadata.Parameter, plan: Plan | undefined): Payload | undefined {
-  const container = parameter.type === Array ? 'list' : undefined;
-  const shape: Shape | undefined = plan && { container, plans: [plan] };
+  const shape = plan && heldIn(parameter.type, { plans: [plan] });
   return shape && hasFields(shape) ? { ...parameter, shape } : undefined;
 }
 

@@ -97,10 +97,12 @@ test('an ID that one call keeps is still refused in every other place', async ()
   const item = { id: ID, sku: 'a' };
   const kept = http.post('/kept').send(item).then();
   await isHeld;
-  await http.get('/query').query(item).expect(400);
-  await http.post('/custom').send(item).expect(400);
-  await http.post('/array').send([item]).expect(400);
-  release();
+  const others = await Promise.all([
+    http.get('/query').query(item),
+    http.post('/custom').send(item),
+    http.post('/array').send([item]),
+  ]).finally(() => release());
+  expect(others.map(({ status }) => status)).toEqual([400, 400, 400]);
   expect((await kept).status).toBe(201);
 });
 

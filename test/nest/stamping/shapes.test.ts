@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { Body, Controller, Post, UseInterceptors } from '@nestjs/common';
+import { Body, Controller, Post, UseInterceptors, ValidationPipe } from '@nestjs/common';
 import { ApiProperty, IntersectionType, OmitType, PartialType, PickType } from '@nestjs/swagger';
 import { Expose, Type } from 'class-transformer';
 import { Allow, IsOptional, IsString, ValidateNested } from 'class-validator';
@@ -123,6 +123,26 @@ describe.each([
     expect(got.items.get('x')).toEqual(item);
   });
 
+  test('stamps a subtype whose discriminator a ValidationPipe removes', async () => {
+    class Wallet {
+      @Type(() => Cash, { discriminator: { property: 'kind', subTypes } }) all!: object[];
+    }
+    const { got } = await received(Wallet, { all: [sentCard] }, { pipes: [new ValidationPipe()] });
+    expect(got.all).toEqual([{ cardId: FRESH }]);
+  });
+
+  test.each([Object, Item])('gives distinct IDs to each %p that a pipe reorders', async (type) => {
+    const parse = (req, _, next) => {
+      req.body.items = req.body.items.map((each) => Object.assign(new type(), each));
+      next();
+    };
+    const { got } = await received(Order, SENT, {
+      prepare: (app) => app.useBodyParser('json').use(parse),
+      pipes: [{ transform: (order) => order.items.reverse() && order }],
+    });
+    expect([...new Set(got.items.map(({ id }) => id))]).toEqual([FRESH, FRESH]);
+  });
+
   test('gives no ID to a field that was omitted', async () => {
     class Holder extends WithoutId {
       @SnowflakeId() other!: string;
@@ -169,25 +189,25 @@ describe.each([
     expect(app.get(getSnowflakeToken('small')).parse(got.short).workerId).toBe(3);
   });
 
-  test('stamps a body nested deeper than the call stack', async () => {
-    const depth = 20_000;
-    const body = '{"child":'.repeat(depth) + '{"id":"7"}' + '}'.repeat(depth);
+  test('stamps 500 levels, and refuses more, or a cycle', async () => {
+    const nested = (depth) => '{"child":'.repeat(depth - 1) + '{"id":"7"}' + '}'.repeat(depth - 1);
     const ids = new Set();
-    const { got } = await received(Tree, body, { platform: 'fastify' });
-    for (let node = got; node; node = node.child) ids.add(node.id);
-    expect(ids.size).toBe(depth + 1);
-    expect(ids.has('7')).toBe(false);
-  });
+    for (let node = (await received(Tree, nested(500))).got; node; node = node.child)
+      ids.add(node.id);
+    expect([...ids]).toEqual(Array(500).fill(FRESH));
 
-  test('stamps a cyclic body', async () => {
     const loop = (req, _, next) => {
       req.body.child = req.body;
       next();
     };
     const prepare = (app) => app.useBodyParser('json').use(loop);
-    const { got } = await received(Tree, { id: '7' }, { prepare });
-    expect(got.id).toEqual(FRESH);
-    expect(got.child).toBe(got);
+    for (const call of [
+      [nested(501)],
+      [nested(20_000), { platform: 'fastify' }],
+      [{}, { prepare }],
+    ]) {
+      await expect(received(Tree, ...call)).rejects.toThrow(/got 400/);
+    }
   });
 
   test('is not misled by __proto__ and constructor keys', async () => {
