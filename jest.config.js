@@ -1,3 +1,5 @@
+import { availableParallelism } from 'node:os';
+
 const base = {
   testMatch: ['**/*.test.ts'],
   extensionsToTreatAsEsm: ['.ts'],
@@ -9,6 +11,8 @@ const base = {
     '^path-to-regexp$': '<rootDir>/node_modules/path-to-regexp',
   },
   reporters: ['default', '<rootDir>/test/support/skip-reporter.js'],
+  // Jest would use one worker on two cores, but the slow tests mostly wait.
+  maxWorkers: Math.max(availableParallelism() - 1, 2),
   maxConcurrency: 8,
   testTimeout: 60_000,
 };

@@ -68,7 +68,7 @@ export class Sequence implements Uint64 {
       this.tickSize = this.left = 0;
       this.tick = tick;
     }
-    this.seeClock(clockTick);
+    this.seeClock(Math.min(clockTick, tick));
   }
 
   /** Whether the clock has stayed within its tick and there is room: then nothing needs checking. */
