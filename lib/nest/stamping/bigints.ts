@@ -105,8 +105,8 @@ function holdsData(model: Fields): boolean {
 
 function copyOf(value: Fields): Fields {
   if (Array.isArray(value)) return value.slice() as unknown as Fields;
-  const prototype = Object.getPrototypeOf(value) as object | null;
-  const isPlain = prototype === Object.prototype || !prototype || !Object.getPrototypeOf(prototype);
+  const prototype = value.constructor === Object ? null : (Object.getPrototypeOf(value) as object);
+  const isPlain = !prototype || !Object.getPrototypeOf(prototype);
   try {
     return isPlain ? { ...value } : Object.assign(standInFor(value, prototype), value);
   } catch {
