@@ -7,6 +7,8 @@ import type { Pool } from './pool.js';
 
 /** The last number in a name's first label, and what surrounds it. */
 const NUMBERED = /^([^.]*?)(\d+)([^.\d]*(?:\..*)?)$/;
+/** A container's name that ends in its own number, as `web-1` and `web01` do. `api-v2` does not. */
+const NUMBERED_CONTAINER = /^[^.]*([-_]|[^.\d]0)\d+(\.|$)/;
 /** What Docker names a container by default. */
 const CONTAINER_ID = /^[\da-f]{12}$/;
 
@@ -60,7 +62,8 @@ function nameIdentity(name: string, host: Host): Identity {
  */
 function containerIdentity(name: string, host: Host): Identity | undefined {
   const has = (path: string): boolean => host.readFile(path) !== undefined;
-  const isDocker = CONTAINER_ID.test(name) || (has('/.dockerenv') && !NUMBERED.test(name));
+  const isDocker =
+    CONTAINER_ID.test(name) || (has('/.dockerenv') && !NUMBERED_CONTAINER.test(name));
   // Podman's rootless containers all have one address.
   if (!isDocker || has('/run/.containerenv')) return undefined;
   const bootId = host.readFile('/proc/sys/kernel/random/boot_id');

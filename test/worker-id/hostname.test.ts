@@ -53,6 +53,9 @@ describe('Docker containers on one machine and network', () => {
   it.each([
     ['generated names', generated, MACHINE],
     ['one name', () => 'api', DOCKER],
+    ['one name with a version', () => 'api-v2', DOCKER],
+    ['one name with a digit inside', () => 's3-proxy', DOCKER],
+    ['one name that ends in a digit', () => 'oauth2', DOCKER],
     ['different names', (n) => `api${'x'.repeat(n)}`, DOCKER],
   ])('stay apart with %s, for 64 containers of 16 processes', (_, nameOf, files) => {
     const ids = range(64).flatMap((n) =>
@@ -79,6 +82,8 @@ describe('Docker containers on one machine and network', () => {
   it.each([
     ['a machine', 'api', { files: MACHINE }],
     ['a numbered name', 'web-01', { files: DOCKER }],
+    ['a number with a leading zero', 'web01.example.com', { files: DOCKER }],
+    ['the pod of a StatefulSet', 'orders-v2-7', { files: DOCKER }],
     ['Podman', '3f2a9c81d0be', { files: { ...MACHINE, '/run/.containerenv': '' } }],
     ['a container with no address', '3f2a9c81d0be', { files: DOCKER, addresses: [] }],
   ])('do not include %s, which goes by its name', (_, name, host) => {
