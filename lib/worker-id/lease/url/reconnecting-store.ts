@@ -68,14 +68,25 @@ export class ReconnectingStore implements LeaseStore {
     } catch (error) {
       void this.disconnect();
       const cause = this.url.redact(error);
-      if (!isRefusedLogin(error)) throw cause;
-      // Unlike other errors, this one stops a boot at once: waiting would not help.
+      const fix = this.fixFor(error);
+      if (!fix) throw cause;
+      // Unlike other errors, these stop a boot at once: waiting would not help.
       throw new SnowflakeError(
         'LEASE_UNREACHABLE',
-        `${this.name} refused the login (${cause.message}). Check the user and the password in the lease URL.`,
+        `Could not log in to ${this.name} (${cause.message}). ${fix}`,
         { cause },
       );
     }
+  }
+
+  private fixFor(error: unknown): string | undefined {
+    if (isRefusedLogin(error)) return 'Check the user and the password in the lease URL.';
+    const { code = '' } = Object(error) as NodeJS.ErrnoException;
+    if (this.url.kind !== 'PostgreSQL' || !/CERT|LEAF_SIGNATURE/.test(code)) return undefined;
+    return (
+      "In the lease URL, give the server's certificate authority as sslrootcert=<PEM file>, " +
+      'or set sslmode=no-verify to skip the check.'
+    );
   }
 
   private async disconnect(): Promise<void> {

@@ -41,7 +41,12 @@ export function readTls(url: LeaseUrl, defaultMode?: string): Tls {
   const ca = read('sslrootcert') ?? read('sslca') ?? (key ? undefined : read('sslcert'));
 
   const text = params.get('sslmode') || params.get('sslaccept') || params.get('ssl');
-  let mode = modeOf(text || (ca ? 'verify-full' : defaultMode || 'prefer'), url);
+  const spelling = text || (ca ? 'verify-full' : defaultMode || 'prefer');
+  let mode = modeOf(spelling, url);
+  // The app's own pg connection checks the certificate under `require`. This one is no weaker.
+  const skipsCheck =
+    params.get('uselibpqcompat') === 'true' || /invalid/i.test(params.get('sslaccept') ?? '');
+  if (url.kind === 'PostgreSQL' && /^require/i.test(spelling) && !skipsCheck) mode = 'verify-full';
   if (mode === 'prefer' || mode === 'require') {
     // As in libpq, an authority that is named is also checked.
     if (ca) mode = 'verify-ca';

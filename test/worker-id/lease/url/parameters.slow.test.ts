@@ -76,7 +76,9 @@ describeWith(
     ['postgres', 'sslmode=disable'],
     ['postgres', 'sslmode=prefer'],
     ['postgresTls', ''],
-    ['postgresTls', 'sslmode=require&channel_binding=require'],
+    ['postgresTls', 'sslmode=no-verify&channel_binding=require'],
+    ['postgresTls', 'sslmode=require&uselibpqcompat=true'],
+    ['postgresTls', 'sslmode=require&sslaccept=accept_invalid_certs'],
     ['postgresTls', 'sslmode=verify-ca&sslrootcert=CERT'],
     ['mysql', 'connection_limit=5&charset=latin1'],
     ['mysql', 'ssl-mode=PREFERRED'],
@@ -91,6 +93,8 @@ describeWith(
 
   it.each([
     ['postgres', 'sslmode=require', /does not support SSL/],
+    ['postgresTls', 'sslmode=require', /self.signed.*sslrootcert.*sslmode=no-verify/],
+    ['postgresTls', 'sslmode=require&sslrootcert=CERT', /does not match/],
     ['postgresTls', 'sslmode=verify-full', /self.signed/],
     ['postgresTls', 'sslmode=verify-full&sslrootcert=CERT', /does not match/],
     ['mysql', 'ssl-mode=REQUIRED', /does not support secure/],

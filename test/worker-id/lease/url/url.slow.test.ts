@@ -115,7 +115,7 @@ for (const { driver, packages, place, addUser, isEmpty } of STORES) {
       const ids = await start(login(server.url, PASSWORD));
       const error = await start(login(server.url, `${PASSWORD}!`)).catch((thrown) => thrown);
       expect(error).toEqual(fault('LEASE_UNREACHABLE'));
-      expect(error.message).toMatch(/refused the login/);
+      expect(error.message).toMatch(/Check the user and the password/);
       const shown = inspect([ids, ids.status(), error], { depth: 20, showHidden: true });
       expect(shown).not.toMatch(/p(@|%40)ss/);
     });
