@@ -5,7 +5,6 @@ import { processEnvironment } from '../options/environment.js';
 import { readNamespace } from '../options/settings.js';
 import { type LeaseHolder, readHolders } from '../worker-id/lease/holders.js';
 import { LeaseUrl } from '../worker-id/lease/url/lease-url.js';
-import { inLeaseNamespace } from '../worker-id/lease/url/namespace.js';
 import { openForReading } from '../worker-id/lease/url/open.js';
 import { type Output, printable } from './output.js';
 
@@ -17,7 +16,7 @@ export async function fetchHolders(layout: Layout): Promise<LeaseHolder[] | unde
   const space = { namespace: namespace(), layout };
   const connection = openForReading(url);
   try {
-    return await readHolders(inLeaseNamespace(connection.store, space), space);
+    return await readHolders(connection.store, space);
   } catch (error) {
     if (error instanceof SnowflakeError) throw error;
     throw new SnowflakeError(

@@ -9,7 +9,7 @@ import { findProvider } from './find-provider.js';
 import { bootFails, onShutdown } from './lifecycle.js';
 import { RenewalGuard } from './renewal-guard.js';
 import { SnowflakeService } from './service.js';
-import { generatorSymbol, getSnowflakeToken } from './tokens.js';
+import { getSnowflakeToken } from './tokens.js';
 
 /** Makes every generator of an app that has one, in place of a real boot. `/testing` provides it. */
 export interface GeneratorFactory {
@@ -66,10 +66,6 @@ async function createService(
   const factory = await findProvider<GeneratorFactory>(modules, (it) => it === GENERATOR_FACTORY);
   if (factory) return factory.create(options, name);
   const logger = new Logger(name === undefined ? 'Snowflake' : `Snowflake ${name}`);
-  const findDefault = (): Promise<unknown> =>
-    findProvider(modules, (it) => it === generatorSymbol(undefined));
   const env = await appEnvironment(modules);
-  return new SnowflakeService(
-    ...(await boot(options, env, logger, name === undefined ? undefined : findDefault)),
-  );
+  return new SnowflakeService(...(await boot(options, env, logger, name !== undefined)));
 }

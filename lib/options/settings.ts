@@ -38,11 +38,10 @@ export function readCodecSettings(options: SnowflakeCodecOptions, env: Environme
   return codecSettings(new OptionBag(options, CODEC_KEYS), env);
 }
 
-/** @param defaultStarted Given for a named generator. Resolves once the app's default one is up. */
 export async function readSettings(
   options: SnowflakeOptions,
   env: Environment,
-  defaultStarted?: () => Promise<unknown>,
+  isNamed = false,
 ): Promise<Settings> {
   const bag = new OptionBag(options, KEYS);
   const codec = codecSettings(bag, env);
@@ -55,14 +54,6 @@ export async function readSettings(
     throw new SnowflakeError('INVALID_OPTION', 'Give a lease as workerId, or leaseUrl, not both.');
   }
   const leaseUrl = bag.get('leaseUrl') ?? env('SNOWFLAKE_LEASE_URL');
-  const placement =
-    defaultStarted &&
-    (async () => {
-      // The default generator leases first, so that the namespace is set up for its layout.
-      await defaultStarted();
-      const usual = readCodecSettings({}, env).layout;
-      return { takesUnused: Boolean(bag.get('namespace')) || layout.signature === usual.signature };
-    });
 
   const whenExhausted = layout.timeUnitMs > 10 ? 'borrow-future' : 'wait';
   return {
@@ -75,7 +66,7 @@ export async function readSettings(
     sequenceStart: bag.choice('sequenceStart', ['random', 'zero'], 'random'),
     namespace: readNamespace(bag.get('namespace') ?? env('SNOWFLAKE_NAMESPACE')),
     datacenterId: readDatacenter(bag.get('datacenterId') ?? env('SNOWFLAKE_DATACENTER_ID'), layout),
-    worker: await readWorker(workerId, leaseUrl, layout, placement),
+    worker: await readWorker(workerId, leaseUrl, layout, isNamed),
   };
 }
 

@@ -10,15 +10,15 @@ const YEAR_MS = 365 * 86_400_000;
 
 /**
  * Checks the options and claims a worker ID: all that a generator is made from.
- * @param defaultStarted See {@link readSettings}.
+ * @param isNamed Whether the generator has a name, and so is not its app's default one.
  */
 export async function boot(
   options: SnowflakeOptions,
   env: Environment,
   log: Log,
-  defaultStarted?: () => Promise<unknown>,
+  isNamed = false,
 ): Promise<[Settings, Claim]> {
-  const settings = await readSettings(options, env, defaultStarted);
+  const settings = await readSettings(options, env, isNamed);
   const { worker, layout } = settings;
   guardAgainstReplicas(settings, env, log);
   const claim =

@@ -6,7 +6,6 @@ import { hostnamePool } from './hostname.js';
 import type { Pool } from './pool.js';
 import { privateAddress } from './ip.js';
 import { LeaseUrl } from './lease/url/lease-url.js';
-import type { NamedPlacement } from './lease/url/namespace.js';
 import { urlLease } from './lease/url/open.js';
 import type { WorkerLease } from '../options/types.js';
 
@@ -31,7 +30,7 @@ export async function readWorker(
   given: Setting | undefined,
   urlSetting: Setting | undefined,
   layout: Layout,
-  placement?: () => Promise<NamedPlacement>,
+  isNamed: boolean,
 ): Promise<Worker> {
   if (isLease(given?.value)) return leased(given.value);
   if (!urlSetting) return readUnleased(given, layout);
@@ -41,7 +40,7 @@ export async function readWorker(
   // A hash is only a guess at a free worker ID, and the store knows.
   const pool = chosen?.source === 'hostname' ? undefined : chosen?.pool;
   const range = pool && { from: pool.at(0), to: pool.at(pool.size - 1) };
-  return leased(urlLease(url, range, placement));
+  return leased(urlLease(url, range, isNamed));
 }
 
 export function isLease(value: unknown): value is WorkerLease {

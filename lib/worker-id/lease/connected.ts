@@ -7,6 +7,7 @@ import { processState } from '../../process-state.js';
 import { HostLocks } from './host-locks.js';
 import { LeaseKeeper } from './keeper.js';
 import { type LeaseOptions, readTerms } from './lease.js';
+import { Placement } from './placement.js';
 import type { LeaseStore } from './store.js';
 import { realTimer } from './timer.js';
 
@@ -30,8 +31,13 @@ export interface Connector {
  * A lease on a connection that is opened at the claim, and closed once the lease is given back.
  * Generators of one process that ask for the same lease share it. With a `range`, it also takes the
  * host's lock.
+ * @param isNamed Whether it is for a named generator, which may be a guest in the namespace.
  */
-export function connectedLease(connector: Connector, options: LeaseOptions = {}): WorkerLease {
+export function connectedLease(
+  connector: Connector,
+  options: LeaseOptions = {},
+  isNamed = false,
+): WorkerLease {
   return {
     store: connector.name,
     claim(settings, log) {
@@ -42,10 +48,12 @@ export function connectedLease(connector: Connector, options: LeaseOptions = {})
         settings.datacenterId,
         options,
       ]);
+      const open = (placement: Placement): Promise<Connected> =>
+        connect(connector, options, settings, log, placement);
       const lease =
         [...leases].find((other) => other.serves(key, settings.layout, ownClock(settings))) ??
-        new SharedLease(leases, key, settings, connect(connector, options, settings, log));
-      return lease.join();
+        new SharedLease(leases, key, settings, open);
+      return lease.join(isNamed);
     },
   };
 }
@@ -57,12 +65,14 @@ async function connect(
   options: LeaseOptions,
   settings: GeneratorSettings,
   log: Log,
+  placement: Placement,
 ): Promise<Connected> {
   const terms = readTerms(options)(settings.layout);
   const locks = options.range && new HostLocks(settings);
   const connection = await connector.open();
   try {
-    const keeper = new LeaseKeeper(connection.store, terms, settings, log, realTimer, locks);
+    const { store } = connection;
+    const keeper = new LeaseKeeper(store, terms, settings, log, realTimer, locks, placement);
     return [await keeper.acquire(), connection];
   } catch (error) {
     await connection.close();
@@ -75,6 +85,8 @@ const ownClock = ({ clock }: GeneratorSettings): unknown => clock !== systemCloc
 
 /** One lease and its connection. It is listed in `leases` until its last user leaves. */
 class SharedLease {
+  private readonly placement: Placement;
+  private readonly connected: Promise<Connected>;
   private users = 0;
   private isDraining = false;
 
@@ -82,10 +94,12 @@ class SharedLease {
     private readonly leases: Set<SharedLease>,
     private readonly key: string,
     private readonly settings: GeneratorSettings,
-    private readonly connected: Promise<Connected>,
+    open: (placement: Placement) => Promise<Connected>,
   ) {
+    this.placement = new Placement(settings.layout, true);
+    this.connected = open(this.placement);
     leases.add(this);
-    connected.catch(() => leases.delete(this));
+    this.connected.catch(() => leases.delete(this));
   }
 
   serves(key: string, layout: Layout, clock: unknown): boolean {
@@ -94,7 +108,8 @@ class SharedLease {
     );
   }
 
-  async join(): Promise<Claim> {
+  async join(isNamed: boolean): Promise<Claim> {
+    if (!isNamed) this.placement.includeDefault();
     this.users++;
     const [keeper, connection] = await this.connected;
     return {

@@ -40,10 +40,12 @@ export class Floor {
   review(snapshot: TimedSnapshot, lostUntilMs: number): Review {
     const header = headerIn(snapshot, this.space);
     const isStale = this.isStale(header, snapshot);
+    // Records without a header are a guest's, whose windows may be open even on a durable store.
+    const isUnused = this.terms.durable && lostUntilMs === 0 && snapshot.records.size === 0;
     const next =
       header && !isStale
         ? this.corrected(header, snapshot, lostUntilMs)
-        : this.reset(snapshot, this.terms.durable && lostUntilMs === 0 ? 0 : null);
+        : this.reset(snapshot, isUnused ? 0 : null);
     // A floor from a wrong clock would stop the fleet for long after the clock is corrected.
     if (next) return snapshot.isSkewed ? {} : { next };
     const seesLosses = this.terms.durable || (snapshot.incarnation && !this.isCluster);

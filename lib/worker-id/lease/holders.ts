@@ -1,4 +1,5 @@
 import type { SnowflakeParts } from '../../format/layout.js';
+import { Placement } from './placement.js';
 import { HEADER_KEY, headerIn, type IdSpace, isFree, slotIn } from './records.js';
 import type { LeaseStore } from './store.js';
 
@@ -19,11 +20,13 @@ export interface LeaseHolder {
 
 /** Lists a namespace's holders, by datacenter and worker ID. It only reads. */
 export async function readHolders(store: LeaseStore, space: IdSpace): Promise<LeaseHolder[]> {
-  const snapshot = await store.read(space.namespace);
+  const stored = await store.read(space.namespace);
+  // A namespace with no owner has only the records of named generators.
+  const snapshot = new Placement(space.layout, !stored.records.has(HEADER_KEY)).settle(stored);
   // Under another layout, the keys would be read as the wrong worker IDs.
   headerIn(snapshot, space);
   const { workers } = space.layout;
-  const nodes = [...snapshot.records.keys()].filter((key) => key !== HEADER_KEY).map(Number);
+  const nodes = [...snapshot.records.keys()].filter((key) => /^\d+$/.test(key)).map(Number);
   return nodes
     .sort((one, other) => one - other)
     .flatMap((node) => {

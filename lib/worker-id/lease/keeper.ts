@@ -5,6 +5,7 @@ import type { Log } from '../../options/types.js';
 import { clockSkew, reasonOf } from './errors.js';
 import type { HostLocks } from './host-locks.js';
 import { LeaseLog } from './lease-log.js';
+import { Placement } from './placement.js';
 import { LeaseProtocol } from './protocol.js';
 import { RenewalWait } from './renewal-wait.js';
 import { type Progress, retryUntilReady } from './startup.js';
@@ -42,9 +43,10 @@ export class LeaseKeeper implements Claim {
     log: Log,
     private readonly timer: Timer,
     private readonly locks?: HostLocks,
+    placement = new Placement(settings.layout),
   ) {
     this.storeName = nameOf(store);
-    this.store = new TimedStore(store, settings, terms.ttlMs, timer);
+    this.store = new TimedStore(store, settings, placement, terms.ttlMs, timer);
     this.protocol = new LeaseProtocol(this.store, settings, terms, locks);
     this.windows = new LeaseWindows(settings, terms);
     this.sequence = this.windows.sequence;
@@ -125,7 +127,8 @@ export class LeaseKeeper implements Claim {
   private step(): void {
     this.wait.step(this.isRenewing || Boolean(this.failure));
     if (this.wait.hasWaiters) this.store.resend();
-    if (this.isDue || this.failure || this.wait.hasWaiters) void this.renew();
+    const isWanted = this.wait.hasWaiters || this.windows.isRunningOut();
+    if (this.isDue || this.failure || isWanted) void this.renew();
     this.report();
   }
 

@@ -1,5 +1,6 @@
 import { SnowflakeError } from '../../format/error.js';
 import { MAX_SKEW_MS } from './errors.js';
+import type { Placement } from './placement.js';
 import type { LeaseSnapshot, LeaseStore } from './store.js';
 import { every, type Timer } from './timer.js';
 
@@ -19,7 +20,7 @@ const MIN_TIMEOUT_MS = 2000;
 const MAX_TIMEOUT_MS = 10_000;
 const TIMEOUT_STEP_MS = 500;
 
-/** One namespace of a store. Every call ends in time, though a driver may queue it for ever. */
+/** A layout's records in a store. Every call ends in time, though a driver may queue it for ever. */
 export class TimedStore {
   /** What the last read gave. */
   last: TimedSnapshot | undefined;
@@ -29,29 +30,33 @@ export class TimedStore {
   constructor(
     private readonly store: LeaseStore,
     private readonly settings: { readonly namespace: string; readonly clock: () => number },
+    private readonly placement: Placement,
     ttlMs: number,
     private readonly timer: Timer,
   ) {
     this.timeoutMs = Math.min(Math.max(ttlMs, MIN_TIMEOUT_MS), MAX_TIMEOUT_MS);
   }
 
-  read(keys: readonly string[] | undefined): Promise<TimedSnapshot> {
+  async read(keys: readonly string[] | undefined): Promise<TimedSnapshot> {
     const { namespace, clock } = this.settings;
-    return this.call(async () => {
+    const storedKeys = keys && this.placement.keysToRead(keys);
+    const reply = await this.call(async () => {
       const sentMs = clock();
-      const snapshot = checked(await this.store.read(namespace, keys));
+      const snapshot = checked(await this.store.read(namespace, storedKeys));
       const { nowMs } = snapshot;
       const skewMs = Math.max(sentMs - nowMs, 0) + Math.min(clock() - nowMs, 0);
       const isSkewed = Math.abs(skewMs) > MAX_SKEW_MS;
       const earliestMs = nowMs + Math.min(skewMs, 0);
       const leaseNowMs = isSkewed ? earliestMs : nowMs;
-      return (this.last = { ...snapshot, skewMs, isSkewed, leaseNowMs, earliestMs });
+      return { ...snapshot, skewMs, isSkewed, leaseNowMs, earliestMs };
     });
+    return (this.last = this.placement.settle(reply));
   }
 
   swap(key: string, expected: string | undefined, next: object): Promise<void> {
-    const text = JSON.stringify(next);
-    return this.call(async () => this.store.swap(this.settings.namespace, key, expected, text));
+    const { namespace } = this.settings;
+    const [storedKey, text] = [this.placement.keyToWrite(key), JSON.stringify(next)];
+    return this.call(async () => this.store.swap(namespace, storedKey, expected, text));
   }
 
   /** Sends unanswered calls again, in case their connection is dead. The first reply counts. */

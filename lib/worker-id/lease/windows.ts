@@ -71,6 +71,13 @@ export class LeaseWindows {
     return this.sequence.openTick > this.inUse(now).lastTick;
   }
 
+  /** Whether the unused timestamps might not last until the next renewal, as in a first window. */
+  isRunningOut(): boolean {
+    const { firstTick, lastTick } = this.latest;
+    const ticks = lastTick + 1 - Math.max(firstTick, this.sequence.openTick);
+    return ticks * this.settings.layout.timeUnitMs < this.terms.ttlMs / 4;
+  }
+
   /** Moves on when the latest window begins. It borrows from it sooner only to keep from lagging. */
   private windowFor(tick: number): Window {
     const { latest, earlier } = this;

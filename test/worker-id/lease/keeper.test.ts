@@ -65,6 +65,14 @@ describe('late replies', () => {
     expect(statesIn(node)).not.toContain('retrying');
   });
 
+  it('keep IDs coming at 1900 ms from a store that cannot say when it restarts', async () => {
+    const world = newWorld();
+    world.server.incarnation = undefined;
+    const node = Object.assign(await settled(world), { latencyMs: 950 });
+    await issueFor(world, [node], 150_000);
+    expect(node.ids.status().healthy).toBe(true);
+  });
+
   it('let a holder boot', async () => {
     const world = newWorld();
     await issueFor(world, [await start(world, { latencyMs: 1500 })], 10_000);
@@ -184,6 +192,13 @@ it('makes a burst that has used up its window wait for the next, at a bounded ra
     node.ids.nextId();
   }
   expect((world.server.calls - calls) / ((world.now - now) / 1000)).toBeLessThan(8);
+});
+
+it('grows a first window as fast as a seed script that awaits its inserts uses it', async () => {
+  const world = newWorld({ sequenceBits: 6, shardBits: 6 });
+  const { ids } = await start(world);
+  for (let batch = 0; batch < 200; batch++, await world.pass(20)) ids.nextIds(1000);
+  expect(ids.status().issued).toBe(200_000);
 });
 
 describe('shutdown', () => {

@@ -93,6 +93,7 @@ class Schedule extends World {
   join() {
     const node = this.add({
       skewMs: this.setup.faults.includes('hostClock') ? between(-300, 300) : 0,
+      isNamed: this.setup.hasNamed && Math.random() < 0.7,
     });
     this.setup.sabotage?.(node.keeper);
     this.boot(node).then(() => this.issue(node), expected);
@@ -151,6 +152,7 @@ const SETUPS = {
     layout: { workerBits: 5 },
   },
   clones: { faults: [...PROCESS, 'hostClock', 'clone', 'clone', ...LOSSES] },
+  named: { faults: [...PROCESS, 'hostClock', ...LOSSES], hasNamed: true },
   'store-clock': { faults: [...PROCESS, 'storeClock', 'failOverToAnotherClock', ...LOSSES] },
 };
 

@@ -6,14 +6,19 @@ function simulate(schedules, setup) {
   return JSON.parse(spawnSync(process.execPath, args, { encoding: 'utf8' }).stdout);
 }
 
-it.each(['durable', 'lost-writes', 'no-incarnation', 'two-primaries', 'clones', 'store-clock'])(
-  'finds no duplicate in 300 schedules: %s',
-  (setup) => {
-    const result = simulate(300, setup);
-    expect(result).toMatchObject({ seedsWithDuplicates: [], inversions: 0 });
-    expect(result.issued).toBeGreaterThan(50_000);
-  },
-);
+it.each([
+  'durable',
+  'lost-writes',
+  'no-incarnation',
+  'two-primaries',
+  'clones',
+  'named',
+  'store-clock',
+])('finds no duplicate in 300 schedules: %s', (setup) => {
+  const result = simulate(300, setup);
+  expect(result).toMatchObject({ seedsWithDuplicates: [], inversions: 0 });
+  expect(result.issued).toBeGreaterThan(50_000);
+});
 
 it.each([
   'without-window-check',

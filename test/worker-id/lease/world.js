@@ -2,6 +2,7 @@
 import { setImmediate as settle } from 'node:timers/promises';
 import { SnowflakeGenerator } from '../../../dist/modules/generator/generator.js';
 import { LeaseKeeper } from '../../../dist/modules/worker-id/lease/keeper.js';
+import { Placement } from '../../../dist/modules/worker-id/lease/placement.js';
 import { readTerms } from '../../../dist/modules/worker-id/lease/lease.js';
 
 export const START_MS = 1_700_000_000_000;
@@ -122,7 +123,7 @@ export class World {
   }
 
   /** A process that has not booted yet. `fields` set its clock's `skewMs` and its faults. */
-  add({ settings, lease, ...fields } = {}) {
+  add({ settings, lease, isNamed, ...fields } = {}) {
     const node = { skewMs: 0, lines: [], ...fields };
     const onServer = (operation) =>
       this.call(node, () => {
@@ -139,7 +140,16 @@ export class World {
     const keep = (line) => node.lines.push(line);
     const timer = (ms, action) => this.after(ms, action, node);
     const log = { log: keep, warn: keep };
-    node.keeper = new LeaseKeeper(node.store, terms, node.settings, log, timer);
+    const placement = new Placement(node.settings.layout, isNamed);
+    node.keeper = new LeaseKeeper(
+      node.store,
+      terms,
+      node.settings,
+      log,
+      timer,
+      undefined,
+      placement,
+    );
     this.nodes.push(node);
     return node;
   }

@@ -5,7 +5,6 @@ import type { WorkerRange } from '../terms.js';
 import type { Driver } from './driver.js';
 import type { LeaseUrl, StoreKind } from './lease-url.js';
 import { mongoDriver } from './mongodb.js';
-import { inLeaseNamespace, type NamedPlacement } from './namespace.js';
 import { ReconnectingStore } from './reconnecting-store.js';
 import { redisDriver } from './redis.js';
 import { mysqlDriver, postgresDriver } from './sql.js';
@@ -21,24 +20,19 @@ const DRIVERS: Record<StoreKind, Driver> = {
 export function urlLease(
   url: LeaseUrl,
   range: WorkerRange | undefined,
-  placement?: () => Promise<NamedPlacement>,
+  isNamed: boolean,
 ): WorkerLease {
-  return {
-    store: url.kind,
-    async claim(settings, log) {
-      const named = await placement?.();
-      const open = async (): Promise<LeaseConnection> => {
-        const store = new ReconnectingStore(url, DRIVERS[url.kind](url, false), false);
-        return { store: inLeaseNamespace(store, settings, named), close: () => store.close() };
-      };
-      const key = createHash('sha256').update(url.href()).digest('hex');
-      return connectedLease({ name: url.kind, key, open }, { range }).claim(settings, log);
-    },
-  };
+  const open = async (): Promise<LeaseConnection> => connect(url, false);
+  const key = createHash('sha256').update(url.href()).digest('hex');
+  return connectedLease({ name: url.kind, key, open }, { range }, isNamed);
 }
 
 /** The store at a URL, for tools. A read creates nothing: a missing table holds no records. */
 export function openForReading(url: LeaseUrl): LeaseConnection {
-  const store = new ReconnectingStore(url, DRIVERS[url.kind](url, true), true);
+  return connect(url, true);
+}
+
+function connect(url: LeaseUrl, isForTool: boolean): LeaseConnection {
+  const store = new ReconnectingStore(url, DRIVERS[url.kind](url, isForTool), isForTool);
   return { store, close: () => store.close() };
 }

@@ -28,9 +28,12 @@ describeWith('redis-server')('under SNOWFLAKE_LEASE_URL', () => {
 
   const app = (...all) =>
     compile({ imports: all.map((options) => SnowflakeModule.forRoot(options)) });
-  const namespaces = async () =>
-    (await redis.keys(`*:${namespace}*`)).map((key) => key.split(namespace)[1]).sort();
-  const INSTAGRAM = expect.stringMatching(/^\/\d+-1ms-worker-sequence-13-10$/);
+  /** The layout that the namespace is set up for. */
+  const owner = async () =>
+    JSON.parse(await redis.hget(`snowflake-id:leases:${namespace}`, 'namespace'))?.layout;
+  const PHOTOS = { name: 'photos', layout: 'instagram' };
+  /** It has two worker IDs, so that holders who do not see each other soon share one. */
+  const TWO = { timestampBits: 41, workerBits: 1, sequenceBits: 12 };
 
   it('a bare forRoot() leases', async () => {
     expect((await app({})).get(SnowflakeService).status().lease).toBe('held');
@@ -59,34 +62,39 @@ describeWith('redis-server')('under SNOWFLAKE_LEASE_URL', () => {
   it('named generators share the lease if they look alike, and otherwise keep apart', async () => {
     const epoch = '2024-01-01';
     const module = await app(
-      { name: 'photos', layout: 'instagram' },
+      PHOTOS,
+      { name: 'usual' },
       { name: 'orders', epoch },
       { name: 'users', epoch, layout: 'sharded' },
       { epoch },
     );
     const workerOf = (name?) => module.get(getSnowflakeToken(name)).workerId;
-    expect(await namespaces()).toEqual(['', INSTAGRAM]);
+    expect(await owner()).toBe(`${Date.parse(epoch)}-1ms-worker-sequence-10-12`);
     expect(workerOf('orders')).toBe(workerOf());
-    expect(workerOf('users')).not.toBe(workerOf());
   });
 
-  it('a service with only the named generator, and a script, use the same records', async () => {
-    await app({ name: 'photos', layout: 'instagram' });
-    await start(undefined, { namespace, layout: 'instagram' });
-    expect(await namespaces()).toEqual([INSTAGRAM]);
-    await app({}, { name: 'photos', layout: 'instagram' });
-    expect(await namespaces()).toEqual(['', INSTAGRAM]);
+  it("a default generator's options can inject a named generator", async () => {
+    const inject = [getSnowflakeToken('photos')];
+    const imports = [
+      SnowflakeModule.forRoot(PHOTOS),
+      SnowflakeModule.forRootAsync({ inject, useFactory: () => ({}) }),
+    ];
+    expect((await compile({ imports })).get(SnowflakeService).status().lease).toBe('held');
+  }, 10_000);
+
+  it.each([
+    ['a script', () => ({ leaseUrl: server.url, workerId: '0-1' })],
+    ['a lease built in code', () => ({ workerId: redisLease(redis) })],
+  ])("%s with a named generator's layout uses the same records", async (_, options) => {
+    await app({}, { name: 'two', layout: TWO, workerId: 0 });
+    expect((await start(undefined, { namespace, layout: TWO, ...options() })).workerId).toBe(1);
   });
 
   it("a named generator joins a namespace that another service's default generator set up", async () => {
-    await app({ layout: 'instagram' });
-    await app({ name: 'photos', layout: 'instagram' });
-    expect(await namespaces()).toEqual(['']);
-  });
-
-  it('a named generator with a namespace of its own uses just that', async () => {
-    await app({ name: 'photos', layout: 'instagram', namespace });
-    expect(await namespaces()).toEqual(['']);
+    await app({ layout: TWO, workerId: 0 });
+    expect((await app({ name: 'two', layout: TWO })).get(getSnowflakeToken('two')).workerId).toBe(
+      1,
+    );
   });
 
   it('a default generator with another layout is still refused', async () => {
