@@ -162,7 +162,8 @@ export class LeaseKeeper implements Claim {
   private async extend(): Promise<boolean> {
     const grant = await this.protocol.renew();
     if (grant) {
-      this.windows.add(grant);
+      const untilMs = this.windows.add(grant);
+      this.locks?.save(grant.workerId, untilMs);
       this.log.floorIs(grant.floorMs);
     }
     const inUse = this.finalState ? [] : [...this.windows.workerIds, this.protocol.workerId];

@@ -30,7 +30,8 @@ export class LeaseWindows {
     return [this.inUse().workerId, this.latest.workerId];
   }
 
-  add({ workerId, fromMs, untilMs }: Grant): void {
+  /** Gives the time from which this grant allows no timestamp. */
+  add({ workerId, fromMs, untilMs }: Grant): number {
     const { layout, clock } = this.settings;
     const { ttlMs, graceMs } = this.terms;
     const firstTick = Math.max(layout.tickAt(fromMs - 1) + 1, 0);
@@ -39,9 +40,10 @@ export class LeaseWindows {
     const lastTick = layout.tickAt(endMs) - 1;
     if (workerId !== this.latest.workerId || firstTick !== this.latest.firstTick) {
       this.earlier = this.inUse();
-    } else if (lastTick <= this.latest.lastTick) return;
+    } else if (lastTick <= this.latest.lastTick) return endMs;
     const reserveTick = layout.tickAt(endMs - ttlMs / 3);
     this.latest = { workerId, firstTick, reserveTick, lastTick, graceMs };
+    return endMs;
   }
 
   /** How long until the latest window is long enough and near enough to use, if renewals go on. */

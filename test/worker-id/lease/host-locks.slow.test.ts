@@ -20,12 +20,14 @@ describeWith('redis-server')('a lease by URL with a range', () => {
     expect((await host.start({ workerId: '3-8' })).workerId).toBe(8);
   });
 
-  test('leaves its borrowed timestamps saved for a successor that has no lease', async (host, leaseUrl) => {
-    const leased = await host.start({ workerId: 3, leaseUrl });
-    const { list } = await leased.call('take', 1);
-    await leased.call('close');
-    await leased.kill();
-    const next = await host.start({ workerId: 3 });
-    expect(isRising([...list, ...(await next.call('take', 1)).list])).toBe(true);
-  });
+  for (const end of ['close', 'kill']) {
+    test(`leaves its borrowed timestamps saved for a successor that has no lease (${end})`, async (host, leaseUrl) => {
+      const leased = await host.start({ workerId: 3, leaseUrl });
+      const { list } = await leased.call('take', 1);
+      if (end === 'close') await leased.call('close');
+      await leased.kill();
+      const next = await host.start({ workerId: 3 });
+      expect(isRising([...list, ...(await next.call('take', 1)).list])).toBe(true);
+    });
+  }
 });
