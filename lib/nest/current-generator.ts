@@ -1,3 +1,4 @@
+import { layoutOf } from '../format/codec.js';
 import { show, SnowflakeError } from '../format/error.js';
 import type { SnowflakeShardOptions } from '../format/shard.js';
 import { issuerOf } from '../generator/generator.js';
@@ -64,11 +65,16 @@ export function nextSnowflakeId(options?: SnowflakeShardOptions): string;
 export function nextSnowflakeId(...ignored: object[]): string;
 export function nextSnowflakeId(argument?: object): string {
   const generator = runningGenerator();
-  return isMeantForUs(argument) ? generator.nextId(argument) : generator.nextId();
+  return isMeantFor(generator, argument) ? generator.nextId(argument) : generator.nextId();
 }
 
-/** A bare value counts too, so that a key passed without its braces is refused and not ignored. */
-function isMeantForUs(argument: unknown): argument is SnowflakeShardOptions {
-  if (typeof argument !== 'object') return argument !== undefined;
-  return argument?.constructor?.name === 'Object' && 'shardKey' in argument;
+/** Whether to pass an argument on, so that a bare or misspelt key is refused and not ignored. */
+function isMeantFor(
+  generator: SnowflakeService,
+  argument: unknown,
+): argument is SnowflakeShardOptions {
+  if (argument === undefined || argument === null) return false;
+  if (typeof argument !== 'object') return true;
+  const isEntity = (argument.constructor?.name ?? 'Object') !== 'Object';
+  return !isEntity && ('shardKey' in argument || Boolean(layoutOf(generator)?.shardBits));
 }

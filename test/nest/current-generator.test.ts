@@ -36,6 +36,19 @@ test('takes a shard key, ignores an entity, and refuses a bare key', async () =>
   expect(() => nextSnowflakeId('69')).toThrow('Pass { shardKey }');
 });
 
+test('never ignores a shard key that is misspelt, or in an object with no prototype', async () => {
+  const ids = await service({ workerId: 3, layout: 'sharded' });
+  expect(() => nextSnowflakeId({ shardkey: 69 })).toThrow("'shardkey'");
+  const options = Object.assign(Object.create(null), { shardKey: 69 });
+  expect([1, 2].map(() => ids.parse(nextSnowflakeId(options)).shard)).toEqual([5, 5]);
+});
+
+test('on a layout with no shard field, ignores a plain row and refuses a key', async () => {
+  const ids = await service({ workerId: 3 });
+  expect(ids.isValid(nextSnowflakeId({ sku: 'TEA' }))).toBe(true);
+  expect(() => nextSnowflakeId({ shardKey: 69 })).toThrow('no shard field');
+});
+
 test("draws on the service's sequence", async () => {
   const ids = await service({ workerId: 3 });
   const mixed = Array.from({ length: 50 }, () => [ids.nextId(), nextSnowflakeId()]);
