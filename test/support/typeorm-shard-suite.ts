@@ -89,6 +89,16 @@ export function shardKeySuite(connect) {
     expect(await db.findOneBy(Order, { id: rows[199].id })).toMatchObject({ userId: '199' });
   });
 
+  test('rows with a key leave the event loop free while they wait for a tick', async () => {
+    const layout = { timestampBits: 41, workerBits: 10, sequenceBits: 1, shardBits: 6 };
+    const slow = await service({ workerId: 7, layout });
+    const issuedAtTurns = [];
+    const timer = setInterval(() => issuedAtTurns.push(slow.status().issued), 1);
+    const rows = Array.from({ length: 200 }, () => ({ userId: '5' }));
+    await db.insert(Order, rows).finally(() => clearInterval(timer));
+    expect(issuedAtTurns.some((issued) => issued > 0 && issued < 200)).toBe(true);
+  });
+
   test('the key can be a related object, or a property that is not stored', async () => {
     const order = await db.save(Order, { user: { id: '9' } });
     const invoice = await db.save(Invoice, { order: { id: order.id } });

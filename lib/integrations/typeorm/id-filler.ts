@@ -1,6 +1,5 @@
 import type { EntityMetadata, ObjectLiteral } from 'typeorm';
-import { issuerOf } from '../../generator/generator.js';
-import type { SnowflakeShardOptions } from '../../format/shard.js';
+import { issueId, issuerOf, type SnowflakeGenerator } from '../../generator/generator.js';
 import { runningGenerator } from '../../nest/current-generator.js';
 import { type ColumnMetadata, fillOptionsOf } from './columns.js';
 import { readShardKey, shardSourceOf } from './shard-source.js';
@@ -63,7 +62,7 @@ export class IdFiller {
     const parent = relationMetadata && this.parentOf(entity, relationMetadata);
     if (parent && this.unfilled.has(parent)) await this.fillAfterParent(parent, referencedColumn!);
     const shardKey = readShardKey(key, source, entity, parent);
-    key.setEntityValue(entity, await newId(key, { shardKey }));
+    key.setEntityValue(entity, await issueId(generatorOf(key), { shardKey }));
   }
 
   /** As in TypeORM, the row's own relation wins over a cascade, and both over its plain column. */
@@ -73,14 +72,14 @@ export class IdFiller {
   }
 }
 
-function newId(
-  key: ColumnMetadata,
-  ...options: [SnowflakeShardOptions?]
-): string | Promise<string> {
-  const generator = runningGenerator(fillOptionsOf(key)?.generator);
-  // A wait for the next tick blocks, so that later subscribers see the ID under any load.
-  const isRenewing = issuerOf(generator)?.pendingRenewal() !== undefined;
-  return isRenewing ? generator.nextIdAsync(...options) : generator.nextId(...options);
+function generatorOf(key: ColumnMetadata): SnowflakeGenerator {
+  return runningGenerator(fillOptionsOf(key)?.generator);
+}
+
+/** An ID with no shard key. A wait for the next tick blocks, so that later subscribers see the ID. */
+function newId(key: ColumnMetadata): string | Promise<string> {
+  const generator = generatorOf(key);
+  return issuerOf(generator)?.pendingRenewal() ? generator.nextIdAsync() : generator.nextId();
 }
 
 function isEmpty(entity: ObjectLiteral, key: ColumnMetadata): boolean {
