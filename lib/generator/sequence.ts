@@ -197,11 +197,11 @@ export function layoutExpired(layout: Layout): SnowflakeError {
 function leaseExpired(window: Window, tick: number): SnowflakeError {
   const fault =
     tick > window.lastTick
-      ? 'has no timestamps left'
+      ? 'has no timestamps left. To make many IDs at once, await nextIdAsync(), which waits for a renewal'
       : `is over graceMs (${window.graceMs}) behind the clock`;
   return new SnowflakeError(
     'LEASE_EXPIRED',
-    `The lease on worker ID ${window.workerId} ${fault}. IDs resume once it is renewed: ` +
-      "check the lease store and this host's clock.",
+    `The lease on worker ID ${window.workerId} ${fault}. IDs resume once the lease is renewed. ` +
+      "If they do not, check the lease store and this host's clock.",
   );
 }
