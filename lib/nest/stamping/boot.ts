@@ -56,8 +56,15 @@ export class Handlers {
         .map((method) => new Route(host, method)),
     );
     this.routes.forEach(prepareRoute);
-    const filter = fallbackFilter(config, () => app.get(HttpAdapterHost, { strict: false }));
-    for (const host of new Set(this.routes.map(({ host }) => host))) addFilter(host, filter);
+    const http = (): HttpAdapterHost => app.get(HttpAdapterHost, { strict: false });
+    const globalFilters = (): (ExceptionFilter | Type)[] => [
+      ...config.getGlobalFilters(),
+      ...config.getGlobalRequestFilters().map(({ metatype }) => (metatype ?? Object) as Type),
+    ];
+    // Global filters do not reach a gateway.
+    const [usual, ofGateway] = [globalFilters, () => []].map((it) => fallbackFilter(it, http));
+    for (const { host, kind } of this.routes)
+      addFilter(host, kind === 'gateway' ? ofGateway : usual);
   }
 
   /** Throws one error that lists every handler that cannot be stamped as it is. */

@@ -7,7 +7,8 @@ import type { Generators } from '../generators.js';
 import { BIGINT_BITS, inputFault, NOT_FROM_CLIENT } from '../validation/check.js';
 import { badRequest, fail } from './errors.js';
 import { type Blank, fill, fillReply, remove, write } from './issue.js';
-import { defaultOf } from './marker.js';
+import { isDefault } from './marker.js';
+import { originsOf } from './origins.js';
 import type { Fields, IdField } from './plan.js';
 import type { Payload, Route, Row, Rule } from './route.js';
 import { state } from './state.js';
@@ -23,6 +24,9 @@ export class Call {
   private readonly sent: Dto[][] = [];
   private kept: Set<string> | undefined = undefined;
   private request: object | undefined = undefined;
+  private blanks: Blank[] = [];
+  /** The objects that an earlier try of this call has stamped, each as it was then. */
+  private tried: Map<Fields, Fields> | undefined = undefined;
 
   constructor(
     private readonly route: Route,
@@ -43,8 +47,7 @@ export class Call {
 
   /** Reads what was sent, and starts the pipes. */
   start(context: Context, next: CallHandler): Observable<unknown> {
-    // The interceptor can be bound twice. The later one sees the payload as the pipes will.
-    context[CALL]?.leavePipes();
+    this.tried = context[CALL]?.undo();
     context[CALL] = this;
     try {
       this.read(context.getArgs());
@@ -68,7 +71,8 @@ export class Call {
   /** Stamps the output of the pipes, in `args`. There is a promise if that waits or fails. */
   stamp(args: unknown[]): Promise<void> | undefined {
     try {
-      return fill(this.findBlanks(args), this.generators)?.catch((error) => this.fail(error));
+      this.blanks = this.findBlanks(args);
+      return fill(this.blanks, this.generators)?.catch((error) => this.fail(error));
     } catch (error) {
       return this.fail(error);
     }
@@ -78,6 +82,17 @@ export class Call {
   private enterPipes(next: CallHandler): Observable<unknown> {
     const leave = (): void => this.leavePipes();
     return state.enter(this, () => next.handle()).pipe(tap({ error: leave, complete: leave }));
+  }
+
+  /** Gives way to a second binding of the interceptor, or to a retry, which gets the same IDs. */
+  private undo(): Map<Fields, Fields> {
+    this.leavePipes();
+    const tried = this.tried ?? new Map<Fields, Fields>();
+    for (const { sent, field } of this.blanks) {
+      if (sent && !tried.has(sent)) tried.set(sent, { ...sent });
+      if (sent) remove(sent, field);
+    }
+    return tried;
   }
 
   private leavePipes(): void {
@@ -99,7 +114,7 @@ export class Call {
     const isOwn = (value: Fields): boolean =>
       transport === 'http' ||
       (transport === 'graphql' && value === args[1]) ||
-      !!copies?.has(value);
+      !!(copies?.has(value) || this.tried?.has(value));
     for (const payload of this.route.payloads) {
       const { key, shape } = payload;
       const [whole, walk] = [holder[name] as Fields, new Walk(isOwn)];
@@ -131,9 +146,10 @@ export class Call {
       // A pipe may give one plain default to every call.
       const walk = new Walk((value) => classOf(value) !== undefined, before);
       args[payload.index] = walk.through(args[payload.index], payload.shape);
+      const origins = this.row.below.fills ? originsOf(walk.dtos, before) : [];
       walk.dtos.forEach((dto, index) => {
         const rule = this.ruleAt(dto, payload);
-        const sent = sentAs(dto, before[index], walk.dtos.length === before.length);
+        const sent = origins[index];
         for (const field of dto.plan.fields) {
           const id = this.idToKeep(dto, field, rule, true);
           if (id !== undefined) {
@@ -142,7 +158,7 @@ export class Call {
             continue;
           }
           remove(sent && rule.fills ? sent : dto.object, field);
-          if (rule.fills) blanks.push({ dto, field, sent });
+          if (rule.fills) blanks.push({ dto, field, sent, tried: sent && this.tried?.get(sent) });
         }
       });
     });
@@ -162,7 +178,7 @@ export class Call {
       const value = dto.object[key];
       if (this.isEmpty(value, sent)) continue;
       const isNew = isPiped && !this.keeps(value);
-      if (isNew && field.dto && defaultOf(field.dto, key) !== undefined) continue;
+      if (isNew && classOf(dto.object) && isDefault(dto.object, key, value)) continue;
       if (sent === 'refuse') throw badRequest(`${dto.path}${key} ${NOT_FROM_CLIENT}`);
       const bits = this.bitsOf(field);
       if (!isId(value, bits)) throw badRequest(inputFault(dto.path + key, value, bits));
@@ -193,11 +209,4 @@ function droppedId({ name }: Route): SnowflakeError {
     `A pipe of ${name} dropped or changed an ID that was to be kept. Let the field through, for ` +
       'example by adding it to the schema or by giving it @Expose().',
   );
-}
-
-/** The object that a DTO was before the pipes, if their positions tell that. */
-function sentAs(dto: Dto, before: Dto | undefined, isSameCount: boolean): Fields | undefined {
-  if (before?.plan !== dto.plan || (!isSameCount && dto.path !== '')) return undefined;
-  // An instance is stamped in place, so a pipe that sorts could have moved it to another position.
-  return before.object === dto.object || !classOf(before.object) ? before.object : undefined;
 }

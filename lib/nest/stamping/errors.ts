@@ -1,7 +1,7 @@
 import { BadRequestException, Catch, HttpException, Logger } from '@nestjs/common';
 import { ServiceUnavailableException } from '@nestjs/common';
 import type { ArgumentsHost, ExceptionFilter, Type } from '@nestjs/common';
-import { type ApplicationConfig, BaseExceptionFilter, type HttpAdapterHost } from '@nestjs/core';
+import { BaseExceptionFilter, type HttpAdapterHost } from '@nestjs/core';
 import { throwError } from 'rxjs';
 import { SnowflakeError, type SnowflakeErrorCode } from '../../format/error.js';
 import { NOT_A_PUBLIC_ID, NOT_AN_ID, NOT_FROM_CLIENT } from '../validation/check.js';
@@ -60,24 +60,21 @@ function report(exception: HttpException, transport: string, handler: string): o
   return transport === 'rpc' ? { ...body, code: GRPC_CODES[statusCode] } : body;
 }
 
-interface Transport {
-  Exception: Type<Error>;
-  BaseWsExceptionFilter: Type<ExceptionFilter>;
-}
-
-async function load(transport: 'rpc' | 'ws'): Promise<Transport> {
-  type Package = Transport & Record<'RpcException' | 'WsException', Type<Error>>;
+async function exceptionClassOf(transport: 'rpc' | 'ws'): Promise<Type<Error>> {
+  type Package = Record<string, Type<Error>>;
   // The `try` tells bundlers that these packages are optional, and `as string` tells TypeScript.
   /* eslint-disable @typescript-eslint/no-unnecessary-type-assertion */
   try {
-    const loaded = (await (transport === 'rpc'
-      ? import('@nestjs/microservices' as string)
-      : import('@nestjs/websockets' as string))) as Package;
-    return { ...loaded, Exception: transport === 'rpc' ? loaded.RpcException : loaded.WsException };
+    return transport === 'rpc'
+      ? ((await import('@nestjs/microservices' as string)) as Package).RpcException
+      : ((await import('@nestjs/websockets' as string)) as Package).WsException;
   } catch (cause) {
     throw new Error(`Cannot load Nest's package for the transport '${transport}'.`, { cause });
   }
 }
+
+/** What each `WsException` of the library says. Before Nest 12, a `ws` client would not be told. */
+const bodies = new WeakMap<object, object>();
 
 /** Fails a call in its transport's own way. */
 export async function fail(error: unknown, transport: string, handler: string): Promise<never> {
@@ -85,28 +82,48 @@ export async function fail(error: unknown, transport: string, handler: string): 
   if (!(exception instanceof HttpException)) throw exception;
   if (transport !== 'rpc' && transport !== 'ws') throw exception;
   const body = report(exception, transport, handler);
-  throw Object.assign(new (await load(transport)).Exception(body), { cause: exception.cause });
+  const failure = new (await exceptionClassOf(transport))(body);
+  if (transport === 'ws') bodies.set(failure, body);
+  throw Object.assign(failure, { cause: exception.cause });
+}
+
+/** As Nest 12 does it. Only a plain WebSocket has a `readyState`. */
+function tellClient(host: ArgumentsHost, data: object): void {
+  const client = host.switchToWs().getClient<Record<string, (...args: unknown[]) => void>>();
+  if ('readyState' in client) client.send(JSON.stringify({ event: 'exception', data }));
+  else client.emit?.('exception', data);
+}
+
+function typesCaughtBy(filter: object): Type[] {
+  return listOf(
+    'caughtTypes',
+    typeof filter === 'function' ? filter : filter.constructor,
+  ) as Type[];
 }
 
 /**
- * Does the same when a handler's own call for an ID fails, or a pipe refuses an ID, unless a filter
- * of the app takes the error.
+ * Does the same when a handler's own call for an ID fails, or a pipe refuses an ID. Nest asks a
+ * controller's filters before the global ones, so this one looks for those itself. Of a global
+ * filter that is made for each request, only the class is known.
  */
 export function fallbackFilter(
-  config: ApplicationConfig,
+  globalFilters: () => (ExceptionFilter | Type)[],
   http: () => HttpAdapterHost,
 ): ExceptionFilter {
-  // Nest asks a controller's filters before the global ones, so this one looks for those itself.
-  class Unhandled {
-    static [Symbol.hasInstance](error: unknown): boolean {
-      if (!isOutage(error) && !isRefusal(error)) return false;
-      return ![
-        ...config.getGlobalFilters().map((filter) => filter.constructor),
-        ...config.getGlobalRequestFilters().map(({ metatype }) => metatype ?? Object),
-      ].some((filter) => {
-        const types = listOf('caughtTypes', filter) as Type[];
+  const globalFilterFor = (error: unknown): ExceptionFilter | Type | undefined =>
+    globalFilters()
+      .reverse()
+      .find((filter) => {
+        const types = typesCaughtBy(filter);
         return types.length === 0 || types.some((type) => error instanceof type);
       });
+
+  class Unhandled {
+    static [Symbol.hasInstance](error: object): boolean {
+      if (!isOutage(error) && !isRefusal(error)) return bodies.has(error);
+      const filter = globalFilterFor(error);
+      // A filter that catches everything would take an outage for an internal error.
+      return !filter || (isOutage(error) && 'catch' in filter && !typesCaughtBy(filter).length);
     }
   }
 
@@ -116,15 +133,14 @@ export function fallbackFilter(
       if (isOutage(error)) logger.error(error.message);
       const exception = isOutage(error) ? unavailable(error) : error;
       const transport = host.getType<string>();
-      if (transport === 'http') {
-        return new BaseExceptionFilter(http().httpAdapter).catch(exception, host);
+      if (transport === 'rpc' || transport === 'ws') {
+        const body = bodies.get(error) ?? report(exception, transport, 'A handler');
+        return transport === 'rpc' ? throwError(() => body) : tellClient(host, body);
       }
-      if (transport !== 'rpc' && transport !== 'ws') throw exception;
-      const body = report(exception, transport, 'A handler');
-      if (transport === 'rpc') return throwError(() => body);
-      return load(transport).then(({ BaseWsExceptionFilter, Exception }) => {
-        new BaseWsExceptionFilter().catch(new Exception(body), host);
-      });
+      const filter = globalFilterFor(exception);
+      if (filter && 'catch' in filter) return filter.catch(exception, host);
+      if (transport !== 'http') throw exception;
+      return new BaseExceptionFilter(http().httpAdapter).catch(exception, host);
     }
   }
   return new FallbackFilter();

@@ -14,6 +14,8 @@ export interface Blank {
   readonly field: IdField;
   /** The same object as it was sent, which gets the ID too. Audit logs read it in `req.body`. */
   readonly sent?: Fields;
+  /** That object as an earlier try of the call left it. */
+  readonly tried?: Fields;
 }
 
 export function write(object: Fields, { type, keys, twinKeys }: IdField, id: string): void {
@@ -46,7 +48,7 @@ export function fill(blanks: Blank[], generators: Generators, from = 0): Promise
   for (let at = from; at < blanks.length; at++) {
     const blank = blanks[at];
     // A handler can take the payload and also a part of it. An object that is in both has one ID.
-    const made = blank.sent?.[blank.field.keys[0]] as ShardKey | undefined;
+    const made = (blank.tried ?? blank.sent)?.[blank.field.keys[0]] as ShardKey | undefined;
     const id = made === undefined ? issue(blank, generators) : String(made);
     if (typeof id === 'string') settle(blank, id);
     else return id.then((it) => settle(blank, it)).then(() => fill(blanks, generators, at + 1));

@@ -76,7 +76,7 @@ function readSibling(given: Setting | undefined, key: string, example: string): 
 
 function mark(key: string, marker: Marker, schema: { type: string }): void {
   const { dto } = marker;
-  state.markers.add(marker);
+  state.noteMark();
   Reflect.defineMetadata(MARKER, new Map(ownMarkers(dto)).set(key, marker), dto);
   const readOnly = { ...schema, readOnly: true };
   metadata.documentField(dto, key, readOnly);
@@ -105,16 +105,16 @@ function mark(key: string, marker: Marker, schema: { type: string }): void {
 
 function isAllowed(value: unknown, object: object, key: string): boolean {
   if (value === undefined || state.stamped.has(object)) return true;
-  if (state.currentCall()?.keeps(value)) return true;
+  return !!state.currentCall()?.keeps(value) || isDefault(object, key, value);
+}
+
+/** Whether the value of an instance's field came from its class. */
+export function isDefault(object: object, key: string, value: unknown): boolean {
   const dto = object.constructor as Type;
-  const usual = defaultOf(dto, key);
+  const usual = (new dto() as Record<string, unknown>)[key];
   // A default such as `nextSnowflakeId()` differs each time, and is known by not having been sent.
   const isWatched = metadata.typeHintOf(dto, key)?.typeFunction === noteSent;
   return value === usual || (usual !== undefined && isWatched && !wasSent(object, key));
-}
-
-export function defaultOf(dto: Type, key: string): unknown {
-  return (new dto() as Record<string, unknown>)[key];
 }
 
 const sentKeys = new WeakMap<object, string[]>();

@@ -92,9 +92,12 @@ export class Route {
     this.isBoundToMethod = onMethod.some(isInterceptor);
     this.endsWithInterceptor = Object.hasOwn(Object(all.at(-1)) as object, INTERCEPTOR);
 
-    // What the method says beats what its controller says.
-    const speaker = this.isBoundToMethod ? handler : host;
-    const declaration = Reflect.getMetadata(DECLARATION, speaker) as Declaration | undefined;
+    // What the method says beats what its controller says, and that beats the controller's parent.
+    const declaration = (
+      this.isBoundToMethod
+        ? Reflect.getMetadata(DECLARATION, handler)
+        : Reflect.getOwnMetadata(DECLARATION, metadata.lineage(host).find(binds) ?? host)
+    ) as Declaration | undefined;
     this.declared = declaration?.row;
     this.payloads = this.readPayloads(declaration?.options);
     this.reply = readReply(declaration?.options.get('response'));
@@ -140,6 +143,12 @@ export class Route {
     if (!hinted) return refuse((dto ?? fields)!, fix);
     return [withPlan(hinted, plan)!, ...marked.filter(({ index }) => index !== hinted.index)];
   }
+}
+
+/** Whether a class itself binds the interceptor. Its list begins with that of its parent. */
+function binds(host: Type): boolean {
+  const inherited = metadata.listOf('interceptors', Object.getPrototypeOf(host) as object);
+  return metadata.listOf('interceptors', host).slice(inherited.length).some(isInterceptor);
 }
 
 function withPlan(parameter: metadata.Parameter, plan: Plan | undefined): Payload | undefined {

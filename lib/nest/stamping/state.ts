@@ -8,8 +8,8 @@ interface CallInPipes {
 
 /** What stamping remembers for the whole process. */
 class StampingState {
-  /** The markers of every `@SnowflakeId()` so far. */
-  readonly markers = new Set<object>();
+  /** Whether any class has a `@SnowflakeId()`. */
+  hasMarks = false;
   /** Instances that may pass their rules if the handler validates them again. */
   readonly stamped = new WeakSet<object>();
   /** Not a property of the request, since adding one is slow on Express. */
@@ -18,8 +18,8 @@ class StampingState {
   private readonly inPipes = new WeakSet<CallInPipes>();
   private countInPipes = 0;
 
-  get hasMarks(): boolean {
-    return this.markers.size > 0;
+  noteMark(): void {
+    this.hasMarks = true;
   }
 
   /** Nest tells a pipe nothing of the call that it serves, so the async context does. */

@@ -2,10 +2,10 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { expect, jest, test } from '@jest/globals';
 import { Body, Controller, createParamDecorator, Get, ParseArrayPipe } from '@nestjs/common';
-import { Patch, Post, Query } from '@nestjs/common';
+import { Patch, Post, Query, UseInterceptors } from '@nestjs/common';
 import { Expose, Type } from 'class-transformer';
-import { KeepIds, SnowflakeId, StampIds } from '../../../lib/index.js';
-import { FRESH, Item, Order, SENT } from '../../support/dtos.js';
+import { KeepIds, SnowflakeId, SnowflakeInterceptor, StampIds } from '../../../lib/index.js';
+import { FRESH, Item, Order, SENT, STAMPED } from '../../support/dtos.js';
 import { echo } from '../../support/echo.js';
 import { serve, strictPipe } from '../../support/http.js';
 
@@ -121,4 +121,29 @@ test('the async context is used only for a kept ID, and only until the handler r
     [1, 1],
     [2, 2],
   ]);
+});
+
+test.each([KeepIds, keep])('an ID in JSON text is not taken for a default: %#', async (Keep) => {
+  class Defaulted {
+    @SnowflakeId() id: string = '';
+  }
+  const parameter = Body('order', { transform: (text) => JSON.parse(text) });
+  const { http } = await serve(echo({ type: Defaulted, parameter, decorators: [Post(), Keep()] }));
+  await http
+    .post('/')
+    .send({ order: `{"id":"${ID}"}` })
+    .expect(201, { id: ID });
+});
+
+test("a subclass with the interceptor does not inherit its parent's @KeepIds()", async () => {
+  const Parent = echo({ type: Order, decorators: [Post()], onClass: [Controller(), KeepIds()] });
+  @Controller('public')
+  @UseInterceptors(SnowflakeInterceptor)
+  class Public extends Parent {}
+  @Controller('internal')
+  @UseInterceptors({ intercept: (_, next) => next.handle() })
+  class Internal extends Parent {}
+  const { http } = await serve([Parent, Public, Internal]);
+  expect((await http.post('/public').send(SENT)).body).toEqual(STAMPED);
+  for (const path of ['/', '/internal']) await http.post(path).send(SENT).expect(201, SENT);
 });

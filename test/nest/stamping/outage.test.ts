@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { Catch, Controller, Get, HttpException, Post, Scope, UseFilters } from '@nestjs/common';
-import { APP_FILTER } from '@nestjs/core';
+import { APP_FILTER, BaseExceptionFilter } from '@nestjs/core';
 import { SnowflakeError, SnowflakeService, StampIds } from '../../../lib/index.js';
 import { Order } from '../../support/dtos.js';
 import { echo } from '../../support/echo.js';
@@ -10,7 +10,7 @@ function filterFor(...types) {
   @Catch(...types)
   class Teapot {
     catch(error, host) {
-      host.switchToHttp().getResponse().status(418).send(error.code);
+      host.switchToHttp().getResponse().status(418).send(error.name);
     }
   }
   return Teapot;
@@ -50,21 +50,46 @@ test.each(PLATFORMS)(
   },
 );
 
+const [RAW, MAPPED] = ['SnowflakeError', 'ServiceUnavailableException'];
+
 describe.each([
-  ['useGlobalFilters', (Filter) => [{ prepare: (app) => app.useGlobalFilters(new Filter()) }]],
-  ['APP_FILTER', (useClass) => [{ providers: [{ provide: APP_FILTER, useClass }] }]],
+  ['useGlobalFilters', true, (It) => [{ prepare: (app) => app.useGlobalFilters(new It()) }]],
+  ['APP_FILTER', true, (useClass) => [{ providers: [{ provide: APP_FILTER, useClass }] }]],
   [
     'a scoped APP_FILTER',
+    false,
     (useClass) => [{ providers: [{ provide: APP_FILTER, useClass, scope: Scope.REQUEST }] }],
   ],
-  ['@UseFilters()', (Filter) => [{}, [UseFilters(Filter)]]],
-])('a filter bound with %s', (_, bind) => {
+  ['@UseFilters()', false, (Filter) => [{}, [UseFilters(Filter)]]],
+])('a filter bound with %s', (_, getsThe503, bind) => {
   test.each([
-    ['everything', [], 418],
-    ['SnowflakeError', [SnowflakeError], 418],
-    ['other errors', [HttpException], 503],
-  ])('that catches %s', async (_, types, status) => {
+    ['everything', [], getsThe503 ? MAPPED : RAW],
+    ['SnowflakeError', [SnowflakeError], RAW],
+    ['HttpException', [HttpException], getsThe503 ? MAPPED : 503],
+    ['other errors', [TypeError], 503],
+  ])('that catches %s', async (_, types, outcome) => {
     const http = await startBroken(...bind(filterFor(...types)));
-    await http.get('/next').expect(status);
+    const { status, text } = await http.get('/next');
+    expect(status === 418 ? text : status).toBe(outcome);
+  });
+});
+
+describe.each(PLATFORMS)('on %s, a global filter that catches everything', (platform) => {
+  test.each([
+    ['APP_FILTER', (useClass) => ({ providers: [{ provide: APP_FILTER, useClass }] })],
+    ['new', (All) => ({ prepare: (app) => app.useGlobalFilters(new All(app.getHttpAdapter())) })],
+  ])('gets the 503 of a stamped route, when bound with %s', async (_, bind) => {
+    const caught = [];
+    @Catch()
+    class All extends BaseExceptionFilter {
+      catch(error, host) {
+        caught.push(error.cause.code);
+        super.catch(error, host);
+      }
+    }
+    const http = await startBroken({ platform, ...bind(All) });
+    const { body } = await http.post('/').send({}).expect(503);
+    await http.get('/next').expect(503, body);
+    expect(caught).toEqual(['CLOCK_INVALID', 'CLOCK_INVALID']);
   });
 });

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { describe, expect, test } from '@jest/globals';
 import { UseInterceptors, UsePipes } from '@nestjs/common';
+import { APP_FILTER, BaseExceptionFilter } from '@nestjs/core';
 import { IoAdapter } from '@nestjs/platform-socket.io';
 import { WsAdapter } from '@nestjs/platform-ws';
 import { ConnectedSocket, MessageBody } from '@nestjs/websockets';
@@ -39,13 +40,14 @@ describe.each([
   ['socket.io', IoAdapter],
   ['ws', WsAdapter],
 ])('over %s', (library, Adapter) => {
-  async function start(gateway) {
-    const { module, breakClock } = await compile({ providers: [gateway] });
+  async function start(...providers) {
+    const { module, breakClock } = await compile({ providers });
     const app = closedAfter(module.createNestApplication({ logger: false }));
     await app.useWebSocketAdapter(new Adapter(app.getHttpServer())).listen(0, '127.0.0.1');
     return { send: await CLIENTS[library](await app.getUrl()), breakClock };
   }
 
+  const catchAll = { provide: APP_FILTER, useClass: BaseExceptionFilter };
   const asEvent = {
     intercept: (_, next) => next.handle().pipe(map((data) => ({ event: 'done', data }))),
   };
@@ -65,7 +67,7 @@ describe.each([
     };
   });
 
-  test('a plain nextId() reports a 503', async () => {
+  test.each([0, 1])('a plain nextId() reports a 503, with %i catch-all filters', async (count) => {
     @WebSocketGateway()
     class Plain {
       constructor(private readonly ids: SnowflakeService) {}
@@ -75,7 +77,7 @@ describe.each([
         return { event: 'id', data: this.ids.nextId() };
       }
     }
-    const { send, breakClock } = await start(Plain);
+    const { send, breakClock } = await start(Plain, ...Array(count).fill(catchAll));
     await send('next', {});
     breakClock();
     expect(await send('next', {})).toEqual({
