@@ -12,6 +12,12 @@ const entries = [...Object.values(exports).map((it) => it.import), ...Object.val
   .filter(Boolean)
   .map((path) => relative('dist/esm', path).replaceAll('\\', '/').replace(/\.js$/, ''));
 
+/** Jest cannot run import() in CommonJS. A bare require() in a `try` also stays optional in bundlers. */
+const importAsRequire = {
+  name: 'import-as-require',
+  renderDynamicImport: () => ({ left: 'require(', right: ')' }),
+};
+
 async function bundle(format, names) {
   const folder = resolve('dist', format);
   // Types, and the CommonJS files that load optional peers, stay as they are.
@@ -27,8 +33,7 @@ async function bundle(format, names) {
     chunkFileNames: 'shared-[name].js',
     minifyInternalExports: false,
     hoistTransitiveImports: false,
-    // Jest cannot run import() in CommonJS.
-    dynamicImportInCjs: false,
+    plugins: format === 'cjs' ? [importAsRequire] : [],
     esModule: true,
   });
 }
