@@ -7,9 +7,7 @@ import * as metadata from '../validation/metadata.js';
 import { ParseSnowflakePipe } from '../validation/pipe.js';
 import { Call } from './call.js';
 import { fallbackFilter } from './errors.js';
-import { cannotStamp, unclearIn, unsuitedIn } from './faults.js';
-import { ADDED, handlerOf, isAdded, isInterceptor, methodsOf, WRAPPER } from './route.js';
-import { Route, routeOf } from './route.js';
+import { ADDED, handlerOf, isAdded, methodsOf, Route, routeOf, WRAPPER } from './route.js';
 
 /** Where the interceptor leaves its app's generators, on the context that all interceptors share. */
 export const GENERATORS = Symbol.for('nestjs-snowflake-id/generators');
@@ -33,55 +31,29 @@ const lastInterceptor = {
   },
 };
 
-/** The handlers of one app. */
-export class Handlers {
-  private static readonly ofApp = new WeakMap<ModulesContainer, Handlers>();
-  private readonly routes: Route[];
-  private isChecked = false;
+const apps = new WeakMap<ModulesContainer, Route[]>();
 
-  /** Call this while providers are constructed: after that, Nest has read the handlers. */
-  static prepare(modules: ModulesContainer, app: ModuleRef, config: ApplicationConfig): Handlers {
-    if (!this.ofApp.has(modules)) this.ofApp.set(modules, new Handlers(modules, app, config));
-    return this.ofApp.get(modules)!;
+/** Call this while providers are constructed: after that, Nest has read the handlers. */
+export function prepareApp(
+  modules: ModulesContainer,
+  app: ModuleRef,
+  config: ApplicationConfig,
+): Route[] {
+  if (apps.has(modules)) return apps.get(modules)!;
+  const routes = hostsOf(modules).flatMap((host) =>
+    methodsOf(host)
+      .filter((method) => metadata.kindOf(handlerOf(host, method)))
+      .map((method) => new Route(host, method)),
+  );
+  apps.set(modules, routes);
+  const http = (): HttpAdapterHost => app.get(HttpAdapterHost, { strict: false });
+  // Global filters do not reach a gateway.
+  const [usual, ofGateway] = [fallbackFilter(http, config), fallbackFilter(http)];
+  for (const route of routes) {
+    prepareRoute(route);
+    addFilter(route.host, route.kind === 'gateway' ? ofGateway : usual);
   }
-
-  private constructor(
-    modules: ModulesContainer,
-    app: ModuleRef,
-    private readonly config: ApplicationConfig,
-  ) {
-    this.routes = hostsOf(modules).flatMap((host) =>
-      methodsOf(host)
-        .filter((method) => metadata.kindOf(handlerOf(host, method)))
-        .map((method) => new Route(host, method)),
-    );
-    this.routes.forEach(prepareRoute);
-    const http = (): HttpAdapterHost => app.get(HttpAdapterHost, { strict: false });
-    const globalFilters = (): (ExceptionFilter | Type)[] => [
-      ...config.getGlobalFilters(),
-      ...config.getGlobalRequestFilters().map(({ metatype }) => (metatype ?? Object) as Type),
-    ];
-    // Global filters do not reach a gateway.
-    const [usual, ofGateway] = [globalFilters, () => []].map((it) => fallbackFilter(it, http));
-    for (const { host, kind } of this.routes)
-      addFilter(host, kind === 'gateway' ? ofGateway : usual);
-  }
-
-  /** Throws one error that lists every handler that cannot be stamped as it is. */
-  check(generators: Generators): void {
-    if (this.isChecked) return;
-    this.isChecked = true;
-    const isGlobal = [
-      ...this.config.getGlobalInterceptors(),
-      ...this.config.getGlobalRequestInterceptors().map(({ metatype }) => metatype),
-    ].some(isInterceptor);
-    const faults = this.routes.flatMap((route): [Route, string][] => {
-      const isIntercepted = isGlobal || route.isBound;
-      const fault = unclearIn(route, isIntercepted) ?? unsuitedIn(route, isIntercepted, generators);
-      return fault ? [[route, fault]] : [];
-    });
-    if (faults.length > 0) throw cannotStamp(faults);
-  }
+  return routes;
 }
 
 /** Controllers, and the providers among which resolvers and gateways are. */

@@ -1,7 +1,7 @@
 import { BadRequestException, Catch, HttpException, Logger } from '@nestjs/common';
 import { ServiceUnavailableException } from '@nestjs/common';
 import type { ArgumentsHost, ExceptionFilter, Type } from '@nestjs/common';
-import { BaseExceptionFilter, type HttpAdapterHost } from '@nestjs/core';
+import { type ApplicationConfig, BaseExceptionFilter, type HttpAdapterHost } from '@nestjs/core';
 import { throwError } from 'rxjs';
 import { SnowflakeError, type SnowflakeErrorCode } from '../../format/error.js';
 import { NOT_A_PUBLIC_ID, NOT_AN_ID, NOT_FROM_CLIENT } from '../validation/check.js';
@@ -95,10 +95,7 @@ function tellClient(host: ArgumentsHost, data: object): void {
 }
 
 function typesCaughtBy(filter: object): Type[] {
-  return listOf(
-    'caughtTypes',
-    typeof filter === 'function' ? filter : filter.constructor,
-  ) as Type[];
+  return listOf('caughtTypes', 'catch' in filter ? filter.constructor : filter) as Type[];
 }
 
 /**
@@ -107,16 +104,16 @@ function typesCaughtBy(filter: object): Type[] {
  * filter that is made for each request, only the class is known.
  */
 export function fallbackFilter(
-  globalFilters: () => (ExceptionFilter | Type)[],
   http: () => HttpAdapterHost,
+  config?: ApplicationConfig,
 ): ExceptionFilter {
-  const globalFilterFor = (error: unknown): ExceptionFilter | Type | undefined =>
-    globalFilters()
-      .reverse()
-      .find((filter) => {
-        const types = typesCaughtBy(filter);
-        return types.length === 0 || types.some((type) => error instanceof type);
-      });
+  function globalFilterFor(error: unknown): ExceptionFilter | Type | undefined {
+    const scoped = config?.getGlobalRequestFilters().map((it) => (it.metatype ?? Object) as Type);
+    return [...(config?.getGlobalFilters() ?? []), ...(scoped ?? [])].reverse().find((filter) => {
+      const types = typesCaughtBy(filter);
+      return types.length === 0 || types.some((type) => error instanceof type);
+    });
+  }
 
   class Unhandled {
     static [Symbol.hasInstance](error: object): boolean {

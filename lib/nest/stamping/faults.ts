@@ -1,14 +1,17 @@
 // Why a handler cannot be stamped as it is. The library stops there, and never guesses.
+import type { ApplicationConfig } from '@nestjs/core';
 import { SnowflakeError } from '../../format/error.js';
 import type { Generators } from '../generators.js';
 import { generatorFor } from './issue.js';
 import { hasMappedFields, isUnknownType, planOfType, reachable, type Shape } from './plan.js';
-import { methodsOf, Route } from './route.js';
+import { isInterceptor, methodsOf, Route } from './route.js';
 import { state } from './state.js';
 
 const NOTHING_TO_STAMP =
   'has nothing to stamp. Give it a payload whose class has a @SnowflakeId() field. For an array, ' +
   "an interface or a schema, use @StampIds({ dto: ItemDto }) or @StampIds({ fields: ['id'] }).";
+const NOT_FOUND =
+  'was not found at startup. Import SnowflakeModule.forRoot(), and provide the class itself.';
 const MESSAGE =
   'takes a message, which may create a row or carry the IDs of one. Add @StampIds() for new IDs, ' +
   '@KeepIds() for those that arrive, or @StampIds({ keep: true }) for both.';
@@ -20,16 +23,31 @@ const UNKNOWN_CLASS =
   '@StampIds({ dto: ItemDto }) for new IDs, @StampIds({ dto: ItemDto, request: false }) for none, ' +
   'or @KeepIds({ dto: ItemDto }) for those that arrive. If it has no marked field, add @KeepIds().';
 
-export function cannotStamp(faults: [Route, string][]): SnowflakeError {
-  const lines = faults.map(([{ name }, fault]) => `\n- ${name} ${fault}`);
-  return new SnowflakeError(
-    'INVALID_OPTION',
-    `Cannot stamp IDs in these handlers:${lines.join('')}`,
-  );
+/** Throws one error that lists every handler of an app that cannot be stamped as it is. */
+export function checkApp(routes: Route[], config: ApplicationConfig, generators: Generators): void {
+  const scoped = config.getGlobalRequestInterceptors().map(({ metatype }) => metatype);
+  const isGlobal = [...config.getGlobalInterceptors(), ...scoped].some(isInterceptor);
+  refuseFaults(routes, (route) => {
+    const isIntercepted = isGlobal || route.isBound;
+    return unclearIn(route, isIntercepted) ?? unsuitedIn(route, isIntercepted, generators);
+  });
+}
+
+/** Startup does not see every binding of the interceptor, so the first call checks again. */
+export function checkCall(route: Route): void {
+  const isMissed = route.payloads.length > 0 && !route.wrapper;
+  refuseFaults([route], () => (isMissed ? NOT_FOUND : unclearIn(route, true)));
+}
+
+function refuseFaults(routes: Route[], faultOf: (route: Route) => string | undefined): void {
+  const faults = routes.map(faultOf);
+  const list = faults.map((fault, at) => fault && `\n- ${routes[at].name} ${fault}`).join('');
+  if (list)
+    throw new SnowflakeError('INVALID_OPTION', `Cannot stamp IDs in these handlers:${list}`);
 }
 
 /** What is unclear about a handler, and the fix. */
-export function unclearIn(route: Route, isIntercepted: boolean): string | undefined {
+function unclearIn(route: Route, isIntercepted: boolean): string | undefined {
   const { kind, isBoundToMethod } = route;
   const shapes = route.payloads.map(({ shape }) => shape);
   const fills = route.canFill(isIntercepted);
@@ -67,7 +85,7 @@ function hiddenIn(route: Route, fills: boolean): string | undefined {
 }
 
 /** Which of a handler's fields has no generator that suits it. */
-export function unsuitedIn(
+function unsuitedIn(
   route: Route,
   isIntercepted: boolean,
   generators: Generators,

@@ -5,14 +5,14 @@ import { map, type Observable } from 'rxjs';
 import { Generators } from '../generators.js';
 import { SnowflakeService } from '../service.js';
 import { withoutBigInts } from './bigints.js';
-import { type Context, GENERATORS, Handlers, startCall } from './boot.js';
-import { cannotStamp, unclearIn } from './faults.js';
+import { type Context, GENERATORS, prepareApp, startCall } from './boot.js';
+import { checkApp, checkCall } from './faults.js';
 import { INTERCEPTOR, type Route, routeOf } from './route.js';
 
 const convertReplies = map(withoutBigInts);
 
-/** The routes that have been found to need no guess. */
-const clear = new WeakSet<Route>();
+/** The routes, and the apps' lists of them, that have been found to need no guess. */
+const clear = new WeakSet<Route | Route[]>();
 
 /**
  * Gives a new ID to each `@SnowflakeId()` field of a creation, such as a POST, and sends bigints in
@@ -28,39 +28,33 @@ export class SnowflakeInterceptor implements NestInterceptor {
   /** @internal */
   static readonly [INTERCEPTOR] = true;
   private readonly generators: Generators;
-  private readonly handlers: Handlers | undefined;
+  private readonly routes: Route[] = [];
 
   constructor(
     @Optional() @Inject(SnowflakeService) ids?: SnowflakeService,
     @Inject(ModuleRef) app?: ModuleRef,
-    @Inject(ApplicationConfig) config?: ApplicationConfig,
+    @Inject(ApplicationConfig) private readonly config?: ApplicationConfig,
     @Inject(ModulesContainer) modules?: ModulesContainer,
   ) {
     this.generators = new Generators(ids, app);
-    if (modules && app && config) this.handlers = Handlers.prepare(modules, app, config);
+    if (modules && app && config) this.routes = prepareApp(modules, app, config);
   }
 
   onModuleInit(): void {
-    this.handlers?.check(this.generators);
+    if (this.config && !clear.has(this.routes)) checkApp(this.routes, this.config, this.generators);
+    clear.add(this.routes);
   }
 
   intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
     const route = routeOf(context.getClass(), context.getHandler());
-    if (!clear.has(route)) clear.add(checked(route));
+    if (!clear.has(route)) {
+      checkCall(route);
+      clear.add(route);
+    }
     if (!route.hasWork) return convertReplies(next.handle());
     (context as Context)[GENERATORS] = this.generators;
     return convertReplies(
       route.endsWithInterceptor ? startCall(route, context, next) : next.handle(),
     );
   }
-}
-
-/** The boot does not see every binding of the interceptor, so the first call checks again. */
-function checked(route: Route): Route {
-  const isMissed = route.payloads.length > 0 && !route.wrapper;
-  const fault = isMissed
-    ? 'was not found at startup. Import SnowflakeModule.forRoot(), and provide the class itself.'
-    : unclearIn(route, true);
-  if (fault) throw cannotStamp([[route, fault]]);
-  return route;
 }

@@ -59,19 +59,13 @@ export class Walk {
     if (this.seen?.has(value)) return this.seen.get(value);
     if (++this.depth > MAX_DEPTH) throw badRequest(`DTOs are nested over ${MAX_DEPTH} levels deep`);
     this.seen?.set(value, value);
-    const result = this.visitObject(value as Fields, shape, holder, path, parent);
+    const result = this.enter(value as Fields, shape, holder, path, parent);
     this.seen?.set(value, result);
     this.depth--;
     return result;
   }
 
-  private visitObject(
-    value: Fields,
-    shape: Shape,
-    holder: Fields,
-    path: string,
-    parent?: Dto,
-  ): unknown {
+  private enter(value: Fields, shape: Shape, holder: Fields, path: string, parent?: Dto): unknown {
     const item = shape.item ?? shape;
     if (value instanceof Map || value instanceof Set) {
       const items = [...value.entries()].map(([key, each], at): [unknown, unknown] => {

@@ -32,17 +32,6 @@ export interface ParseSnowflakeOptions {
   publicId?: string | boolean;
 }
 
-interface PublicId {
-  readonly prefix?: string;
-}
-
-interface Settings {
-  readonly type: 'string' | 'bigint' | undefined;
-  readonly optional: boolean;
-  readonly generator: string | undefined;
-  readonly publicId: PublicId | undefined;
-}
-
 /**
  * Checks an ID against the app's layout and keeps every digit. Anything else is a 400.
  * @example
@@ -51,13 +40,13 @@ interface Settings {
 @Injectable()
 export class ParseSnowflakePipe implements PipeTransform {
   @Optional() @Inject(SnowflakeService) private readonly injected?: SnowflakeService;
-  private settings: Settings;
+  private settings: ParseSnowflakeOptions;
   private named: Generator | undefined;
 
   /** A pipe made with `new` belongs to no app, so it takes any ID that fits a signed `BIGINT`. */
   constructor(@Optional() options: Pick<ParseSnowflakeOptions, 'type' | 'optional'> = {}) {
     this.settings = readSettings(options);
-    if (this.settings.generator !== undefined || this.settings.publicId) {
+    if (this.settings.generator !== undefined || this.settings.publicId !== false) {
       const fix = 'These need the app: use ParseSnowflakePipe.with(options) in place of new.';
       throw invalidOption('options', options, fix);
     }
@@ -77,7 +66,7 @@ export class ParseSnowflakePipe implements PipeTransform {
       }
 
       onModuleInit(): void {
-        if (settings.generator === undefined && !settings.publicId) return;
+        if (settings.generator === undefined && settings.publicId === false) return;
         this.named = new Generators(this.injected, this.app).get(settings.generator);
       }
     }
@@ -90,7 +79,7 @@ export class ParseSnowflakePipe implements PipeTransform {
     const subject = metadata?.data ?? 'The value';
     const generator: Generator | undefined = this.named ?? this.injected;
     const bits = layoutOf(generator)?.bits ?? BIGINT_BITS;
-    const given = publicId ? decode(generator!, publicId, value, subject) : value;
+    const given = publicId === false ? value : decode(generator!, publicId, value, subject);
     const declared = (metadata?.metatype as unknown) === BigInt ? 'bigint' : 'string';
     const id = readInput(given, bits, type ?? declared);
     if (id === undefined) throw new BadRequestException(inputFault(subject, value, bits));
@@ -98,25 +87,22 @@ export class ParseSnowflakePipe implements PipeTransform {
   }
 }
 
-function readSettings(options: ParseSnowflakeOptions): Settings {
+function readSettings(options: ParseSnowflakeOptions): ParseSnowflakeOptions {
   const bag = new OptionBag(options, ['type', 'optional', 'generator', 'publicId']);
+  const publicId = bag.get('publicId')?.value ?? false;
+  if (typeof publicId !== 'string' && typeof publicId !== 'boolean') {
+    refuse(bag.get('publicId')!, "Use a prefix such as 'ord', or true for none.");
+  }
   return {
     type: bag.get('type') && bag.choice('type', ID_TYPES, 'string'),
     optional: bag.boolean('optional', false),
     generator: readGeneratorName(options),
-    publicId: readPublicId(bag),
+    publicId,
   };
 }
 
-function readPublicId(bag: Pick<OptionBag<'publicId'>, 'get'>): PublicId | undefined {
-  const given = bag.get('publicId');
-  if (!given || given.value === false) return undefined;
-  if (given.value === true) return {};
-  if (typeof given.value === 'string') return { prefix: given.value };
-  return refuse(given, "Use a prefix such as 'ord', or true for none.");
-}
-
-function decode(ids: Generator, { prefix }: PublicId, token: unknown, subject: string): string {
+function decode(ids: Generator, publicId: unknown, token: unknown, subject: string): string {
+  const prefix = typeof publicId === 'string' ? publicId : undefined;
   try {
     return ids.fromPublicId!(typeof token === 'string' ? token : '', prefix);
   } catch (cause) {
