@@ -3,6 +3,7 @@ import { expect, test } from '@jest/globals';
 import { Body, Controller, Injectable, Patch, Post, Scope, UseInterceptors } from '@nestjs/common';
 import { APP_INTERCEPTOR } from '@nestjs/core';
 import { OmitType, PartialType, PickType } from '@nestjs/swagger';
+import { Test } from '@nestjs/testing';
 import { Type } from 'class-transformer';
 import { ValidateNested } from 'class-validator';
 import request from 'supertest';
@@ -154,10 +155,11 @@ test("a controller's test can provide a fake in place of the module", async () =
 });
 
 test('without the module, only a handler that makes IDs stops the boot', async () => {
-  const start = async (decorator) =>
-    (
-      await compile({ controllers: [echo({ type: Item, decorators: [Post(), decorator] })] })
-    ).init();
+  // These modules hold nothing open, and Nest 10 cannot close one that failed to start.
+  const start = async (decorator) => {
+    const controllers = [echo({ type: Item, decorators: [Post(), decorator] })];
+    return (await Test.createTestingModule({ controllers }).compile()).init();
+  };
   await expect(start(KeepIds())).resolves.toBeDefined();
   await expect(start(StampIds())).rejects.toThrow(/Item.id.*Import SnowflakeModule/);
 });

@@ -209,7 +209,8 @@ test('touches no other argument', async () => {
 test('a DTO that a ValidationPipe makes of a missing body has its ID', async () => {
   const validated = await serve(Orders, { providers: GLOBAL, pipes: [strictPipe()] });
   expect((await validated.http.post('/ticket')).body).toEqual({ id: FRESH });
-  const plain = await serve(Orders, { providers: GLOBAL });
+  // Express 4 would make an empty object of it.
+  const plain = await serve(Orders, { providers: GLOBAL, platform: 'fastify' });
   await plain.http.post('/ticket').expect(201, 'none');
 });
 

@@ -1,11 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { Body, Controller, Get, Patch, Post, Put, Req } from '@nestjs/common';
-import {
-  ParseArrayPipe,
-  StandardSchemaValidationPipe,
-  UseInterceptors,
-  UsePipes,
-} from '@nestjs/common';
+import * as nest from '@nestjs/common';
+import { ParseArrayPipe, UseInterceptors, UsePipes } from '@nestjs/common';
 import { APP_INTERCEPTOR } from '@nestjs/core';
 import { FileInterceptor } from '@nestjs/platform-express';
 import { z } from 'zod';
@@ -21,6 +17,15 @@ const schema = z
     items: z.array(z.strictObject({ sku: z.string() }).readonly()).readonly(),
   })
   .readonly();
+
+/** Before Nest 12, an app has its own pipe for a schema. */
+const ZodBody = () =>
+  nest.StandardSchemaValidationPipe
+    ? Body({ schema, pipes: [new nest.StandardSchemaValidationPipe()] })
+    : Body({
+        transform: (body) =>
+          schema.safeParse(body).data ?? Promise.reject(new nest.BadRequestException()),
+      });
 
 /** Replaces a method, as tracing and transaction decorators do. */
 const Wrapped = () => (_, __, descriptor) => {
@@ -57,7 +62,7 @@ class Orders {
 
   @Post('zod')
   @StampIds({ fields: ['id', ' items.id '] })
-  zod(@Body({ schema, pipes: [new StandardSchemaValidationPipe()] }) order: object) {
+  zod(@ZodBody() order: object) {
     return order;
   }
 
