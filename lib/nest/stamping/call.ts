@@ -22,7 +22,8 @@ type Context = ExecutionContext & { [CALL]?: Call };
 export class Call {
   /** The DTOs of each payload, as they went into the pipes. */
   private readonly sent: Dto[][] = [];
-  private kept: Set<string> | undefined = undefined;
+  /** The path of each ID that is to be kept. */
+  private kept: Map<string, string> | undefined = undefined;
   private request: object | undefined = undefined;
   private blanks: Blank[] = [];
   /** The objects that an earlier try of this call has stamped, each as it was then. */
@@ -131,7 +132,7 @@ export class Call {
         for (const field of dto.plan.fields) {
           const id = this.idToKeep(dto, field, this.ruleAt(dto, payload), false);
           if (id === undefined) remove(dto.object, field);
-          else (this.kept ??= new Set()).add(id);
+          else (this.kept ??= new Map()).set(id, dto.path + field.keys[0]);
         }
       }
     }
@@ -139,7 +140,7 @@ export class Call {
 
   /** Applies the table again, since a pipe can bring out IDs, as when it parses JSON text. */
   private findBlanks(args: unknown[]): Blank[] {
-    const missing = this.kept && new Set(this.kept);
+    const missing = this.kept && new Map(this.kept);
     const blanks: Blank[] = [];
     this.route.payloads.forEach((payload, at) => {
       const before = this.sent[at] ?? [];
@@ -162,7 +163,7 @@ export class Call {
         }
       });
     });
-    if (missing?.size) throw droppedId(this.route);
+    for (const path of missing?.values() ?? []) throw droppedId(this.route, path);
     return blanks;
   }
 
@@ -203,10 +204,10 @@ export class Call {
   }
 }
 
-function droppedId({ name }: Route): SnowflakeError {
+function droppedId({ name }: Route, path: string): SnowflakeError {
   return new SnowflakeError(
     'INVALID_OPTION',
-    `A pipe of ${name} dropped or changed an ID that was to be kept. Let the field through, for ` +
-      'example by adding it to the schema or by giving it @Expose().',
+    `A pipe of ${name} dropped or changed ${path}, an ID that was to be kept. Let it through: ` +
+      'give each property above it @ValidateNested(), add it to the schema, or give it @Expose().',
   );
 }

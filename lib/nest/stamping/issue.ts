@@ -71,14 +71,13 @@ function firstValue(object: Fields, keys: string[]): unknown {
   return keys.map((key) => object[key]).find((value) => (value ?? '') !== '');
 }
 
-/** The field's own key, or else what places the nearest parent that has an ID. */
+/** The field's own key, or else its parent's ID. A stored parent may not have the key that was sent. */
 function shardKeyFor(dto: Dto, field: IdField, generator: Generator): ShardKey | undefined {
   if (field.shardKeys) return readKey(dto, field.shardKeys, generator);
   const { parent } = dto;
   if (!parent || !layoutOf(generator)?.shardBits) return undefined;
-  const [{ keys, shardKeys }] = parent.plan.fields;
+  const [{ keys }] = parent.plan.fields;
   if (firstValue(parent.object, keys) !== undefined) return readKey(parent, keys, generator);
-  if (shardKeys) return readKey(parent, shardKeys, generator);
   throw badRequest(
     `${dto.path}${field.keys[0]} cannot be made, because a new item goes on the shard of its ` +
       'parent, and the parent has no ID here',

@@ -4,6 +4,7 @@ import { expect, jest, test } from '@jest/globals';
 import { Body, Controller, createParamDecorator, Get, ParseArrayPipe } from '@nestjs/common';
 import { Patch, Post, Query, UseInterceptors } from '@nestjs/common';
 import { Expose, Type } from 'class-transformer';
+import { tap } from 'rxjs';
 import { KeepIds, SnowflakeId, SnowflakeInterceptor, StampIds } from '../../../lib/index.js';
 import { FRESH, Item, Order, SENT, STAMPED } from '../../support/dtos.js';
 import { echo } from '../../support/echo.js';
@@ -146,4 +147,19 @@ test("a subclass with the interceptor does not inherit its parent's @KeepIds()",
   const { http } = await serve([Parent, Public, Internal]);
   expect((await http.post('/public').send(SENT)).body).toEqual(STAMPED);
   for (const path of ['/', '/internal']) await http.post(path).send(SENT).expect(201, SENT);
+});
+
+test('the error for a dropped ID names its path and the fix', async () => {
+  class Update {
+    @Type(() => Item) items!: Item[];
+  }
+  let caught;
+  const note = {
+    intercept: (_, next) => next.handle().pipe(tap({ error: (it) => (caught = it) })),
+  };
+  const pipes = [strictPipe({ forbidNonWhitelisted: false })];
+  const prepare = (app) => app.useGlobalInterceptors(note);
+  const { http } = await start(Update, keep(), { pipes, prepare });
+  await http.post('/').send(SENT).expect(500);
+  expect(caught.message).toMatch(/items\.0\.id.*@ValidateNested\(\)/);
 });

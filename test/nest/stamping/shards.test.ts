@@ -63,10 +63,10 @@ test('a new item follows a kept parent, whatever the key says', async () => {
   expect(shardOf(body.lines[0])).toBe(5);
 });
 
-test('in a PATCH, a new item needs the key, or a parent with an ID', async () => {
+test('in a PATCH, a new item needs a parent with an ID, since the key may not be the stored one', async () => {
   const { http, shardOf } = await start(Purchase, [Patch(), keep()]);
   const patch = (body) => http.patch('/').send(body);
-  expect(shardOf((await patch({ customerId: '9', lines: [{}] })).body.lines[0])).toBe(9);
+  await patch({ customerId: '9', lines: [{}] }).expect(400);
   expect(shardOf((await patch({ lines: [{ id: '3', parts: [{}] }] })).body.lines[0].parts[0])).toBe(
     3,
   );
@@ -95,4 +95,17 @@ test('a key on a layout without the field stops the boot, or the call that finds
     .post('/')
     .send({ value: { customerId: '9' } })
     .expect(500);
+});
+
+test('in a PATCH, a new item can have a key of its own', async () => {
+  class Keyed {
+    @SnowflakeId({ shardKey: 'orderId' }) id!: string;
+  }
+  class Update {
+    @SnowflakeId() id!: string;
+    @Type(() => Keyed) lines!: Keyed[];
+  }
+  const { http, shardOf } = await start(Update, [Patch(), keep()]);
+  const { body } = await http.patch('/').send({ lines: [{ orderId: '69' }] });
+  expect(shardOf(body.lines[0])).toBe(5);
 });
