@@ -10,7 +10,7 @@ import { type Blank, fill, fillReply, remove, write } from './issue.js';
 import { isDefault } from './marker.js';
 import { originsOf } from './origins.js';
 import type { Fields, IdField } from './plan.js';
-import type { Payload, Route, Row, Rule } from './route.js';
+import { type Payload, REFUSE, type Route, type Row, type Rule } from './route.js';
 import { state } from './state.js';
 import { classOf, copyOf, type Dto, Walk } from './walk.js';
 
@@ -25,6 +25,8 @@ export class Call {
   /** The path of each ID that is to be kept. */
   private kept: Map<string, string> | undefined = undefined;
   private request: object | undefined = undefined;
+  /** The payloads that were sent as a bare ID, from which a pipe may load a stored row. */
+  private lookUps: Payload[] | undefined = undefined;
   private blanks: Blank[] = [];
   /** The objects that an earlier try of this call has stamped, each as it was then. */
   private tried: Map<Fields, Fields> | undefined = undefined;
@@ -120,6 +122,7 @@ export class Call {
       const { key, shape } = payload;
       const [whole, walk] = [holder[name] as Fields, new Walk(isOwn)];
       const value = key ? whole?.[key] : whole;
+      if (typeof value !== 'object' && isId(value, 64)) (this.lookUps ??= []).push(payload);
       const found = walk.through(value, shape);
       if (!Object.is(found, value)) {
         holder[name] = key
@@ -167,8 +170,10 @@ export class Call {
     return blanks;
   }
 
-  private ruleAt({ path }: Dto, { shape }: Payload): Rule {
-    return path === '' && !shape.item ? this.row.top : this.row.below;
+  private ruleAt({ path }: Dto, payload: Payload): Rule {
+    const rule = path === '' && !payload.shape.item ? this.row.top : this.row.below;
+    const isGuess = rule.sent === 'remove' && !this.route.declared;
+    return isGuess && this.lookUps?.includes(payload) ? REFUSE : rule;
   }
 
   /** The ID in a field, if there is one and the table keeps it. Throws if the table refuses it. */

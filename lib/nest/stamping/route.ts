@@ -15,7 +15,7 @@ const REPLACE: Rule = { sent: 'remove', fills: true };
 const REMOVE: Rule = { sent: 'remove', fills: false };
 const FILL: Rule = { sent: 'keep', fills: true };
 const KEEP: Rule = { sent: 'keep', fills: false };
-const REFUSE: Rule = { sent: 'refuse', fills: false };
+export const REFUSE: Rule = { sent: 'refuse', fills: false };
 
 /** The rules for the top object of a payload, and for the objects below it. */
 export type Row = Record<'top' | 'below', Rule>;

@@ -85,3 +85,18 @@ test.each([
     expect(tries[1]).toEqual(tries[0]);
   },
 );
+
+test('the interceptor never changes the ID of a row that a pipe has loaded', async () => {
+  const stored = Object.assign(new Order(), { id: '7' });
+  @Controller()
+  class Refunds {
+    @Post()
+    @UseInterceptors(SnowflakeInterceptor)
+    create(@Body('orderId', { transform: () => stored }) order: Order) {
+      return order;
+    }
+  }
+  const { http } = await serve(Refunds);
+  await http.post('/').send({ orderId: '7' }).expect(400);
+  expect(stored.id).toBe('7');
+});
