@@ -1,6 +1,6 @@
 // Runs the stamping tests, on every transport, in a copy of the project that has an older Nest.
 //
-//   node scripts/test-nest.js 10    further arguments go to Jest
+//   npm run test:nest -- 10    further arguments go to Jest
 import { execSync } from 'node:child_process';
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';

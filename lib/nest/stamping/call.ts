@@ -22,8 +22,8 @@ type Context = ExecutionContext & { [CALL]?: Call };
 export class Call {
   /** The DTOs of each payload, as they went into the pipes. */
   private readonly sent: Dto[][] = [];
-  /** The path of each ID that is to be kept. */
-  private kept: Map<string, string> | undefined = undefined;
+  /** Each ID that is to be kept, with the paths at which it was sent. */
+  private kept: Map<string, string[]> | undefined = undefined;
   private request: object | undefined = undefined;
   /** The payloads that were sent as a bare ID, from which a pipe may load a stored row. */
   private lookUps: Payload[] | undefined = undefined;
@@ -135,15 +135,21 @@ export class Call {
         for (const field of dto.plan.fields) {
           const id = this.idToKeep(dto, field, this.ruleAt(dto, payload), false);
           if (id === undefined) remove(dto.object, field);
-          else (this.kept ??= new Map()).set(id, dto.path + field.keys[0]);
+          else this.keep(id, dto.path + field.keys[0]);
         }
       }
     }
   }
 
+  private keep(id: string, path: string): void {
+    const kept = (this.kept ??= new Map<string, string[]>());
+    if (!kept.get(id)?.push(path)) kept.set(id, [path]);
+  }
+
   /** Applies the table again, since a pipe can bring out IDs, as when it parses JSON text. */
   private findBlanks(args: unknown[]): Blank[] {
-    const missing = this.kept && new Map(this.kept);
+    const missing =
+      this.kept && new Map([...this.kept].map(([id, paths]) => [id, paths.toReversed()]));
     const blanks: Blank[] = [];
     this.route.payloads.forEach((payload, at) => {
       const before = this.sent[at] ?? [];
@@ -158,7 +164,7 @@ export class Call {
           const id = this.idToKeep(dto, field, rule, true);
           if (id !== undefined) {
             write(dto.object, field, id);
-            missing?.delete(id);
+            missing?.get(id)?.pop();
             continue;
           }
           remove(sent && rule.fills ? sent : dto.object, field);
@@ -166,7 +172,8 @@ export class Call {
         }
       });
     });
-    for (const path of missing?.values() ?? []) throw droppedId(this.route, path);
+    const dropped = missing && [...missing.values()].find((paths) => paths.length > 0);
+    if (dropped) throw droppedId(this.route, dropped.at(-1)!);
     return blanks;
   }
 

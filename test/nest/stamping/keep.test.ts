@@ -63,6 +63,16 @@ test('an ID that a pipe drops or rounds is an error, and never a new ID', async 
   await rounding.http.post('/').send({ id: ID }).expect(400);
 });
 
+test('an ID that was sent twice must survive the pipes twice', async () => {
+  const strip = { transform: (order) => ({ ...order, items: [{ sku: 'a' }] }) };
+  const { http, ids } = await start(Order, keep(), { pipes: [strip] });
+  await http
+    .post('/')
+    .send({ id: ID, items: [{ id: ID, sku: 'a' }] })
+    .expect(500);
+  expect(ids.status().issued).toBe(0);
+});
+
 test('a kept ID passes a ValidationPipe after a pipe that copies', async () => {
   const pipes = [
     { transform: (value) => JSON.parse(JSON.stringify(value)) },
