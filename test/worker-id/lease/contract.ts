@@ -91,14 +91,16 @@ export function leaseContract(driver, stored) {
     test('fails past graceMs, recovers, and logs each state once', async (rig) => {
       const { proxy, ids } = await rig.startBehindProxy({}, { ttlMs: 2000, graceMs: 1500 });
       const logged = ids.lines.length;
+      const loggedStates = () =>
+        ids.lines.slice(logged).flatMap((line) => / is (\w+):/.exec(line)?.[1] ?? []);
       proxy.set('cut');
-      await until(() => stateOf(ids) === 'expired');
+      await until(() => loggedStates().at(-1) === 'expired');
       expect(() => ids.nextId()).toThrow(fault('LEASE_EXPIRED'));
-      expect(ids.status().healthy).toBe(false);
+      expect(ids.status()).toMatchObject({ healthy: false, lease: 'expired' });
       proxy.set('open');
-      await until(() => stateOf(ids) === 'held');
+      await until(() => loggedStates().at(-1) === 'held');
       expect(rig.take(ids)).toHaveLength(1);
-      const states = ids.lines.slice(logged).flatMap((line) => / is (\w+):/.exec(line)?.[1] ?? []);
+      const states = loggedStates();
       // A driver that queues commands is in reserve before its first renewal times out.
       expect(states.filter((state) => state !== 'retrying').join()).toMatch(
         /reserve,expired,held$/,
