@@ -1,4 +1,3 @@
-import { utf8 } from './decimal.js';
 import { invalidArgument, refuseOtherKeys } from './error.js';
 import type { Layout } from './layout.js';
 
@@ -70,13 +69,20 @@ function lowBitsOf(key: unknown): number {
   return low;
 }
 
+const CRC_TABLE = Int32Array.from({ length: 256 }, (_, crc) => {
+  for (let bit = 0; bit < 8; bit++) crc = (crc >>> 1) ^ (-(crc & 1) & 0xedb88320);
+  return crc;
+});
+const encoder = new TextEncoder();
+const bytes = new Uint8Array(3 * MAX_KEY_LENGTH);
+
 /** The CRC-32 of the text's UTF-8 bytes, with A to Z in lower case, as UUIDs come in both. */
 function hashOf(key: string): number {
   if (key !== key.trim()) throw invalidKey(key);
   let crc = -1;
-  for (const byte of utf8(key)) {
-    crc ^= byte >= 65 && byte <= 90 ? byte + 32 : byte;
-    for (let bit = 0; bit < 8; bit++) crc = (crc >>> 1) ^ (-(crc & 1) & 0xedb88320);
+  for (let at = 0, { written } = encoder.encodeInto(key, bytes); at < written; at++) {
+    const byte = bytes[at] >= 65 && bytes[at] <= 90 ? bytes[at] + 32 : bytes[at];
+    crc = (crc >>> 8) ^ CRC_TABLE[(crc ^ byte) & 255];
   }
   return ~crc;
 }

@@ -27,7 +27,7 @@ export class HostClaim implements Claim {
     { firstTick, clockTick }: Start,
   ) {
     const lastTick = firstTick - 1;
-    this.window = { workerId, firstTick, lastTick, reserveTick: Infinity, graceMs: Infinity };
+    this.window = hostWindow(workerId, firstTick, lastTick);
     this.sequence = new Sequence(settings.layout, settings.datacenterId, (tick, isDryRun) =>
       // A dry run gets a whole window, so that a tail is not cut short at the end of this one.
       isDryRun || tick > this.window.lastTick ? this.extend(tick, isDryRun) : this.window,
@@ -64,7 +64,7 @@ export class HostClaim implements Claim {
    */
   reopen(lock: HostLock): this {
     this.lock = lock;
-    this.window = { ...this.window, lastTick: this.sequence.tick - 1 };
+    this.window = this.windowUpTo(this.sequence.tick - 1);
     this.sequence.resume();
     return this.join();
   }
@@ -97,12 +97,21 @@ export class HostClaim implements Claim {
   private extend(tick: number, isDryRun: boolean): Window {
     if (!this.lock.isHeld()) throw this.isOpen ? lockLost(this.workerId()) : closed();
     const { layout, clock } = this.settings;
-    const window = { ...this.window, lastTick: tick + Math.floor(LEAD_MS / layout.timeUnitMs) };
+    const window = this.windowUpTo(tick + Math.floor(LEAD_MS / layout.timeUnitMs));
     if (isDryRun) return window;
     this.lock.timestamp.save(layout.startOf(window.lastTick + 1));
     this.clockOffsetMs = clock() - performance.now();
     return (this.window = window);
   }
+
+  private windowUpTo(lastTick: number): Window {
+    return hostWindow(this.window.workerId, this.window.firstTick, lastTick);
+  }
+}
+
+/** One literal and no spread, so that V8 sees one shape. Several would slow every new tick by half. */
+function hostWindow(workerId: number, firstTick: number, lastTick: number): Window {
+  return { workerId, firstTick, reserveTick: Infinity, lastTick, graceMs: Infinity };
 }
 
 function lockLost(workerId: number): SnowflakeError {
