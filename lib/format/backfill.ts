@@ -62,11 +62,11 @@ export function backfill(
 }
 
 /** One Map holds 2^24 entries at most, and a table can have more distinct ticks than that. */
-const TICKS_PER_MAP = 2 ** 23;
+const MAPS = 1024;
 
 /** How many IDs each tick has given. A full tick holds a negative number: how many ticks to skip. */
 class TickCounts {
-  private readonly maps: Map<number, number>[] = [];
+  private readonly maps = Array.from({ length: MAPS }, () => new Map<number, number>());
 
   constructor(private readonly idsPerTick: number) {}
 
@@ -89,14 +89,10 @@ class TickCounts {
   }
 
   private get(tick: number): number {
-    return this.mapOf(tick).get(tick & (TICKS_PER_MAP - 1)) ?? 0;
+    return this.maps[tick & (MAPS - 1)].get(Math.floor(tick / MAPS)) ?? 0;
   }
 
   private set(tick: number, count: number): void {
-    this.mapOf(tick).set(tick & (TICKS_PER_MAP - 1), count);
-  }
-
-  private mapOf(tick: number): Map<number, number> {
-    return (this.maps[Math.floor(tick / TICKS_PER_MAP)] ??= new Map());
+    this.maps[tick & (MAPS - 1)].set(Math.floor(tick / MAPS), count);
   }
 }

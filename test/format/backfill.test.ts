@@ -22,7 +22,7 @@ it('puts rows in any order in the first tick with room, and repeats itself', () 
     timeUnitMs: 10,
   };
   const codec = createCodec({ layout, epoch: 0 });
-  // Around a multiple of 2^23 ticks, where the counts go on in another map.
+  // Around a multiple of 1,024 ticks, where the counts go on under another key.
   const offsets = fc.array(fc.integer({ min: -100, max: 100 }), { minLength: 40, maxLength: 90 });
   const property = fc.property(offsets, (list) => {
     const times = list.map((offset) => 2 ** 23 * 10_000 + offset);
