@@ -66,7 +66,8 @@ export function mysqlDialect(path: string): Dialect {
     location: fromCatalog("CONCAT(table_schema, '.', table_name)"),
     // Above its low 24 bits, UUID_SHORT() holds the second at which the server started.
     incarnation: "CONCAT_WS('/', @@hostname, @@port, UUID_SHORT() >> 24)",
-    generation: fromCatalog('CAST(UNIX_TIMESTAMP(create_time) AS CHAR)'),
+    // Two runs can start in one second. The fourth group of UUID() is drawn at random for each.
+    generation: fromCatalog("CONCAT(UNIX_TIMESTAMP(create_time), '/', SUBSTRING(UUID(), 20, 4))"),
     definition: `(
       namespace VARBINARY(255) NOT NULL,
       slot VARBINARY(32) NOT NULL,

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import { mysqlLease } from 'nestjs-snowflake-id/mysql';
+import { mysqlDialect } from '../../../../lib/worker-id/lease/stores/sql-dialects.js';
+import { SqlStore } from '../../../../lib/worker-id/lease/stores/sql-store.js';
 import { describeWith } from '../../../support/installed.js';
 import { startMariaDb } from '../../../support/servers.js';
 import { leaseContract } from '../contract.js';
@@ -29,6 +31,25 @@ describeWith('mariadb-server')('MariaDB', () => {
   });
   afterAll(() => server.stop());
   const test = (name, body) => it(name, () => Rig.run('mysql2/promise', server, body));
+
+  it('gives each run of the server its own identity, even within one second', async () => {
+    const own = await startMariaDb();
+    const identities = [];
+    for (let run = 0; run < 4; run++) {
+      await Rig.run('mysql2/promise', own, async (rig) => {
+        const { client } = await rig.connect();
+        const query = async (sql, values) => (await client.query(sql, values))[0];
+        const store = new SqlStore(mysqlDialect('snowflake_leases'), query);
+        const reads = await Promise.all([1, 2, 3].map(() => store.read('default')));
+        identities.push(...new Set(reads.map((it) => `${it.incarnation}/${it.generation}`)));
+      });
+      await own.kill();
+      await own.start();
+    }
+    await own.stop();
+    expect(identities).toHaveLength(4);
+    expect(new Set(identities).size).toBe(4);
+  });
 
   test('works on the documented DDL, in any time zone and escape mode', async (rig) => {
     const { client, wipe } = await rig.connect();
